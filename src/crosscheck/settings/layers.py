@@ -1,0 +1,145 @@
+"""Builds the settings from their layers. Later wins: defaults, user file, project files, environment."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.settings import trust
+from crosscheck.settings.environment import Environment
+from crosscheck.settings.model import ReviewSettings, Settings
+
+PLANNING_FILE = ".planning/config.json"
+PROJECT_FILES = ("crosscheck.toml", PLANNING_FILE)
+MAX_FILE_BYTES = 1_000_000
+
+Layer = dict[str, Any]
+
+
+def load(env: Environment, root: Path | None, project_files: Mapping[str, bytes]) -> tuple[Settings, list[str]]:
+    """The settings, and a warning for whatever a project file asked for that it may not have."""
+    merged = _user_layer(env)
+    warnings = []
+    for name in PROJECT_FILES:
+        if root is None or name not in project_files:
+            continue
+        layer = parse(name, project_files[name])
+        if not trust.is_trusted(env, root, name, project_files[name]):
+            layer, refused = trust.restrict(layer, _validate("the configuration", merged))
+            if refused:
+                warnings.append(
+                    f"Ignored {', '.join(refused)} in {name}: a project file may set that only after you have read it "
+                    "and run `crosscheck trust`."
+                )
+        merged = _merge(merged, layer)
+    return _validate("the environment", _merge(merged, _environment_layer(env))), warnings
+
+
+def read_project_files(root: Path) -> dict[str, bytes]:
+    found = {}
+    for name in PROJECT_FILES:
+        path = root / name
+        if path.is_file():
+            if not path.resolve().is_relative_to(root):
+                raise invalid_file(name, "it is a link to a file outside the repository")
+            found[name] = read_config_file(path)
+    return found
+
+
+def read_config_file(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise invalid_file(str(path), error.strerror or str(error)) from error
+
+
+def decode_json(name: str, content: bytes) -> Any:
+    return _decode(name, content, json.loads)
+
+
+def decode_toml(name: str, content: bytes) -> Any:
+    import tomllib  # most runs have no file to parse
+
+    return _decode(name, content, tomllib.loads)
+
+
+def parse(name: str, content: bytes) -> Layer:
+    data = _planning_layer(name, decode_json(name, content)) if name == PLANNING_FILE else decode_toml(name, content)
+    _validate(name, data)
+    return dict(data)
+
+
+def invalid_file(name: str, reason: str) -> CrosscheckError:
+    return CrosscheckError(
+        ErrorCode.CONFIG_INVALID, f"Cannot use {name}: {reason}.", "Correct it; docs/configuration.md lists every key."
+    )
+
+
+def explain(error: msgspec.ValidationError) -> str:
+    """A validation error, with its path written as the dotted key that people know."""
+    return str(error).replace(" - at `$.", " at `").replace("Object contains unknown field", "unknown key")
+
+
+def _decode(name: str, content: bytes, loads: Callable[[str], Any]) -> Any:
+    if len(content) > MAX_FILE_BYTES:
+        raise invalid_file(name, f"it is larger than {MAX_FILE_BYTES:,} bytes")
+    try:
+        return loads(content.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise invalid_file(name, "it is not saved as UTF-8") from error
+    except (ValueError, RecursionError) as error:
+        raise invalid_file(name, str(error)) from error
+
+
+def _planning_layer(name: str, data: object) -> Layer:
+    """That file belongs to a planning tool: only the keys of its `review` table that we know are ours."""
+    review = (data.get("review") or {}) if isinstance(data, dict) else None
+    if not isinstance(review, dict):
+        raise invalid_file(name, "expected an object, with an object under `review`")
+    ours = {key: value for key, value in review.items() if key in ReviewSettings.__struct_fields__}
+    return {"review": {key: value for key, value in ours.items() if value is not None}}
+
+
+def _user_layer(env: Environment) -> Layer:
+    path = env.config_file
+    if not env.get("CROSSCHECK_CONFIG") and not path.exists():
+        return {}
+    return parse(str(path), read_config_file(path))
+
+
+def _environment_layer(env: Environment) -> Layer:
+    layer: Layer = {"models": dict(_models_from(env)), "storage": {}}
+    if env.get("CROSSCHECK_DB_DISABLED"):
+        layer["storage"]["disabled"] = env.is_on("CROSSCHECK_DB_DISABLED")
+    if path := env.get("CROSSCHECK_DB_PATH"):
+        layer["storage"]["db_path"] = path
+    if path := env.get("CROSSCHECK_PRICING_PATH"):
+        layer["pricing_path"] = path
+    # The environment outranks the files, so it also replaces a model that they pin for reviews.
+    layer["review"] = {"models": layer["models"]}
+    return layer
+
+
+def _models_from(env: Environment) -> Iterator[tuple[str, str]]:
+    for name in env.variables:
+        if name.endswith("_MODEL") and (model := env.get(name)):
+            yield name.removesuffix("_MODEL").lower(), model
+
+
+def _merge(lower: Layer, upper: Layer) -> Layer:
+    merged = dict(lower)
+    for key, value in upper.items():
+        below = merged.get(key)
+        merged[key] = _merge(below, value) if isinstance(below, dict) and isinstance(value, dict) else value
+    return merged
+
+
+def _validate(source: str, data: object) -> Settings:
+    try:
+        return msgspec.convert(data, Settings)
+    except msgspec.ValidationError as error:
+        raise invalid_file(source, explain(error)) from error

@@ -1,0 +1,82 @@
+"""Every setting, with its default and its description. The configuration page is generated from these."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+Effort = Literal["low", "medium", "high", "xhigh", "max"]
+ProviderName = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9_-]{0,39}\Z")]
+
+
+class Table(Struct, frozen=True, forbid_unknown_fields=True):
+    """A misspelt key is an error, not a setting that silently does nothing."""
+
+
+class Retries(Table, frozen=True):
+    max_attempts: Annotated[int, Meta(ge=1, le=11, description="Tries per model call, the first one included.")] = 3
+    backoff_base_s: Annotated[float, Meta(ge=0, description="The first pause between tries; it then doubles.")] = 0.75
+
+
+class RateLimit(Table, frozen=True):
+    max_concurrency: Annotated[
+        int, Meta(ge=1, description="Requests in flight to this provider. It halves on a 429 and then recovers.")
+    ] = 8
+
+
+class Cache(Table, frozen=True):
+    enabled: Annotated[bool, Meta(description="Answer an identical prompt to the same model from the cache.")] = True
+    ttl_seconds: Annotated[int, Meta(ge=0, description="How long after it was written a reply is reused.")] = 604_800
+    max_entries: Annotated[int, Meta(ge=0, description="Beyond this, the least recently used replies go.")] = 5000
+
+
+class CircuitBreakers(Table, frozen=True):
+    max_call_cost_usd: Annotated[float, Meta(ge=0, description="Cost limit of one command or tool call; 0 is off.")] = 5
+    max_day_cost_usd: Annotated[
+        float, Meta(ge=0, description="Cost limit over the last 24 hours, per database; 0 is off.")
+    ] = 50
+
+
+class Endpoint(Table, frozen=True):
+    base_url: Annotated[str, Meta(description="An OpenAI-compatible address, up to but without `/chat/completions`.")]
+    model: Annotated[str, Meta(min_length=1, description="The model to ask for.")]
+    api_key_env: Annotated[str | None, Meta(description="The variable that holds its key, if it needs one.")] = None
+    context_window: Annotated[int, Meta(ge=1024, description="Tokens of prompt and reply that it accepts.")] = 32_768
+
+
+class Storage(Table, frozen=True):
+    disabled: Annotated[bool, Meta(description="No database: no call records, no cache and no daily limit.")] = False
+    db_path: Annotated[str | None, Meta(description="The database file, instead of `.crosscheck/db.sqlite`.")] = None
+
+
+class ReviewSettings(Table, frozen=True):
+    default_reviewers: Annotated[list[str], Meta(description="Who reviews when none is named.")] = []
+    judge: Annotated[str | None, Meta(description="Who judges, instead of the strongest reviewer.")] = None
+    models: Annotated[dict[str, str], Meta(description="A provider's model in reviews.")] = {}
+    effort: Annotated[dict[str, Effort], Meta(description="A provider's reasoning effort in reviews.")] = {}
+    max_prompt_tokens: Annotated[
+        int, Meta(ge=2000, description="A larger change is split into parts, as is one too large for a window.")
+    ] = 100_000
+    runs_dir: Annotated[str | None, Meta(description="Where run folders go, instead of `.crosscheck/runs`.")] = None
+
+
+class Settings(Table, frozen=True):
+    providers: Annotated[list[str], Meta(description="The default panel; when empty, everyone who is usable.")] = []
+    provider_allowlist: Annotated[
+        list[str] | None, Meta(description="When set, no call goes to any other provider, whatever its role.")
+    ] = None
+    moderator: Annotated[str | None, Meta(description="Who sums up and judges, instead of the strongest.")] = None
+    models: Annotated[dict[str, str], Meta(description="A provider's model, instead of its default.")] = {}
+    max_output_tokens: Annotated[
+        int, Meta(ge=16, description="Output cap of a model call, reasoning included, within the model's limit.")
+    ] = 32_000
+    max_time_seconds: Annotated[float, Meta(gt=0, description="Time limit of a model call, retries included.")] = 900
+    pricing_path: Annotated[str | None, Meta(description="A JSON file of prices that override the built-in ones.")] = (
+        None
+    )
+    endpoints: dict[ProviderName, Endpoint] = {}
+    rate_limits: dict[str, RateLimit] = {}
+    retries: Retries = field(default_factory=Retries)
+    cache: Cache = field(default_factory=Cache)
+    circuit_breakers: CircuitBreakers = field(default_factory=CircuitBreakers)
+    storage: Storage = field(default_factory=Storage)
+    review: ReviewSettings = field(default_factory=ReviewSettings)

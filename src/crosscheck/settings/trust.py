@@ -1,0 +1,98 @@
+"""What a project's own settings may do before, and after, the user approves their exact content."""
+
+import hashlib
+from collections.abc import Callable
+from functools import reduce
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Any
+
+from crosscheck.settings.environment import Environment
+from crosscheck.settings.model import Settings
+
+Rule = Callable[[Any, Any, Settings], bool]
+"""Given the project's value, the user's value and the user's settings: may the project have its way?"""
+
+
+def _always(value: object, current: object, user: Settings) -> bool:
+    return True
+
+
+def _lower(value: float, current: float, user: Settings) -> bool:
+    return value <= current
+
+
+def _lower_limit(value: float, current: float, user: Settings) -> bool:
+    return current == 0 or 0 < value <= current
+
+
+def _fewer(value: list[str], current: list[str] | None, user: Settings) -> bool:
+    return current is None or set(value) <= set(current)
+
+
+def _own_panel(value: str | list[str], current: object, user: Settings) -> bool:
+    """A user who has chosen a panel has chosen who may see their code."""
+    chosen = {_provider(name) for name in user.review.default_reviewers or user.providers}
+    named = {_provider(name) for name in ([value] if isinstance(value, str) else value)}
+    return not chosen or (bool(named) and named <= chosen)
+
+
+def _inside_repository(value: str, current: object, user: Settings) -> bool:
+    paths = PurePosixPath(value), PureWindowsPath(value)
+    return not value.startswith("~") and not any(path.anchor or {"..", ".git"} & set(path.parts) for path in paths)
+
+
+# A key that is not listed here needs approval, so a new setting is safe until someone decides otherwise.
+_RULES: dict[str, Rule] = {
+    "providers": _own_panel,
+    "provider_allowlist": _fewer,
+    "moderator": _own_panel,
+    "models": _always,
+    "max_output_tokens": _lower,
+    "max_time_seconds": _lower,
+    "retries.max_attempts": _lower,
+    "cache.enabled": _lower,
+    "cache.ttl_seconds": _lower,
+    "circuit_breakers.max_call_cost_usd": _lower_limit,
+    "circuit_breakers.max_day_cost_usd": _lower_limit,
+    "review.default_reviewers": _own_panel,
+    "review.judge": _own_panel,
+    "review.models": _always,
+    "review.effort": _always,
+    "review.max_prompt_tokens": _lower,
+    "review.runs_dir": _inside_repository,
+}
+
+
+def restrict(layer: dict[str, Any], user: Settings, prefix: str = "") -> tuple[dict[str, Any], list[str]]:
+    """The part of a project's layer that needs no approval, and the keys that were left out."""
+    kept, refused = {}, []
+    for name, value in layer.items():
+        key = prefix + name
+        if key in _RULES and _RULES[key](value, reduce(getattr, key.split("."), user), user):
+            kept[name] = value
+        elif any(rule.startswith(f"{key}.") for rule in _RULES):
+            kept[name], inner = restrict(value, user, f"{key}.")
+            refused += inner
+        else:
+            refused.append(key)
+    return kept, refused
+
+
+def is_trusted(env: Environment, root: Path, name: str, content: bytes) -> bool:
+    return _approval(env, root, name, content).exists()
+
+
+def approve(env: Environment, root: Path, name: str, content: bytes) -> None:
+    approval = _approval(env, root, name, content)
+    approval.parent.mkdir(parents=True, exist_ok=True)
+    approval.write_text(f"{root / name}\n", encoding="utf-8")
+
+
+def _approval(env: Environment, root: Path, name: str, content: bytes) -> Path:
+    # Git may hand the same file out with other line endings than the checkout has.
+    digest = hashlib.sha256(bytes(root / name) + b"\0" + content.replace(b"\r\n", b"\n"))
+    return env.config_folder / "trusted" / digest.hexdigest()
+
+
+def _provider(name: str) -> str:
+    return name.partition(":")[0].strip().lower()

@@ -1,0 +1,1 @@
+"""What crosscheck keeps between calls."""

@@ -1,0 +1,37 @@
+"""The record of every model call: who was asked and what it cost, never what was said."""
+
+import sqlite3
+
+from msgspec import Struct, structs
+
+
+class CallRecord(Struct, frozen=True, kw_only=True):
+    at: float
+    run_id: str
+    session_id: str | None
+    tool: str
+    purpose: str
+    provider: str
+    model: str | None
+    failure: str | None
+    cache_hit: bool
+    prompt_tokens: int
+    completion_tokens: int
+    cached_tokens: int
+    cost_usd: float | None
+    charged_usd: float
+    """What the cost limits count: the cost or, for a model with no known price, the flat rate."""
+    estimated: bool
+    elapsed_ms: int
+
+
+_COLUMNS = CallRecord.__struct_fields__
+_INSERT = f"INSERT INTO calls ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
+
+
+def record(database: sqlite3.Connection, call: CallRecord) -> None:
+    database.execute(_INSERT, structs.astuple(call))
+
+
+def charged_since(database: sqlite3.Connection, since: float) -> float:
+    return float(database.execute("SELECT total(charged_usd) FROM calls WHERE at >= ?", (since,)).fetchone()[0])

@@ -1,0 +1,104 @@
+"""Opens the SQLite database and brings its schema up to date."""
+
+import sqlite3
+import time
+from pathlib import Path
+
+from crosscheck.errors import CrosscheckError, ErrorCode
+
+_BUSY_SECONDS = 10
+
+# Append only: `user_version` counts how many of these a database has had.
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    (
+        """CREATE TABLE calls (
+            id INTEGER PRIMARY KEY,
+            at REAL NOT NULL,
+            run_id TEXT NOT NULL,
+            session_id TEXT,
+            tool TEXT NOT NULL,
+            purpose TEXT NOT NULL,
+            provider TEXT NOT NULL,
+            model TEXT,
+            failure TEXT,
+            cache_hit INTEGER NOT NULL,
+            prompt_tokens INTEGER NOT NULL,
+            completion_tokens INTEGER NOT NULL,
+            cached_tokens INTEGER NOT NULL,
+            cost_usd REAL,
+            charged_usd REAL NOT NULL,
+            estimated INTEGER NOT NULL,
+            elapsed_ms INTEGER NOT NULL
+        )""",
+        "CREATE INDEX calls_by_time ON calls (at, charged_usd)",
+        """CREATE TABLE replies (
+            key TEXT PRIMARY KEY,
+            written_at REAL NOT NULL,
+            used_at REAL NOT NULL,
+            reply BLOB NOT NULL
+        )""",
+        "CREATE INDEX replies_by_use ON replies (used_at)",
+    ),
+)
+
+
+def open_database(path: Path) -> sqlite3.Connection:
+    """A connection in autocommit mode. Several processes may hold one at once."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists():
+            path.touch(mode=0o600)
+        connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+        try:
+            _prepare(connection, path)
+        except BaseException:
+            connection.close()
+            raise
+    except (OSError, sqlite3.Error) as error:
+        raise unusable(path, error) from error
+    return connection
+
+
+def unusable(path: Path | str, error: Exception) -> CrosscheckError:
+    return CrosscheckError(
+        ErrorCode.STORAGE_FAILED,
+        f"Cannot use the database {path}: {error}.",
+        "Move the file away to start a new one, or set CROSSCHECK_DB_DISABLED=1 to work without one.",
+    )
+
+
+def _prepare(connection: sqlite3.Connection, path: Path) -> None:
+    connection.execute("PRAGMA synchronous = NORMAL")
+    if _version(connection, path) == len(MIGRATIONS):
+        return
+    _switch_to_wal(connection)
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        for migration in MIGRATIONS[_version(connection, path) :]:  # another process may have got there first
+            for statement in migration:
+                connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _switch_to_wal(connection: sqlite3.Connection) -> None:
+    """SQLite does not apply its busy timeout to this change, and two first runs may start together."""
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _version(connection: sqlite3.Connection, path: Path) -> int:
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+    if version > len(MIGRATIONS):
+        raise CrosscheckError(
+            ErrorCode.STORAGE_FAILED,
+            f"The database {path} was written by a newer crosscheck.",
+            "Upgrade crosscheck, or set CROSSCHECK_DB_PATH to another file.",
+        )
+    return version

@@ -1,0 +1,32 @@
+"""Writing files so that a reader never sees half of one, and keeping paths inside a repository."""
+
+import os
+from pathlib import Path
+
+from crosscheck.errors import CrosscheckError, ErrorCode
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Replaces the file, or a link in its place, rather than writing through it."""
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def is_inside(root: Path, path: Path) -> bool:
+    """Whether the path resolves, through any links, to somewhere in the repository other than `.git`."""
+    resolved = Path(os.path.realpath(root / path))
+    return resolved.is_relative_to(root) and ".git" not in (part.lower() for part in resolved.relative_to(root).parts)
+
+
+def confine(root: Path | None, path: str) -> Path:
+    if root is None or not is_inside(root, Path(path)):
+        raise CrosscheckError(
+            ErrorCode.PATH_OUTSIDE_REPO,
+            f"{path} is outside the repository.",
+            "Give a path inside the repository and outside .git.",
+        )
+    return root / path

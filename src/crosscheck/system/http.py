@@ -1,0 +1,119 @@
+"""The one HTTP client. It posts JSON and reads JSON back, whether that comes as events or as one body."""
+
+import ssl
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+import msgspec
+
+from crosscheck.version import VERSION
+
+if TYPE_CHECKING:
+    import httpx2
+
+MAX_RESPONSE_BYTES = 64_000_000
+_MAX_ERROR_BYTES = 64_000
+_CONNECT_SECONDS = 15
+
+
+class StatusError(Exception):
+    def __init__(self, status: int, headers: Mapping[str, str], body: str) -> None:
+        super().__init__(f"HTTP {status}")
+        self.status = status
+        self.headers = headers
+        self.body = body
+
+
+class NetworkError(Exception):
+    def __init__(self, message: str, *, answering: bool) -> None:
+        super().__init__(message)
+        self.answering = answering
+        """The server had accepted the request, so the work may be billed."""
+
+
+class BodyError(Exception):
+    """The server said 200 and then sent something that is not JSON, or too much of it."""
+
+
+def is_http_url(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+def host_of(url: str) -> str:
+    return urlsplit(url).netloc.rpartition("@")[2]
+
+
+class Http:
+    """Keeps connections open between calls. Redirects are not followed, since requests carry keys."""
+
+    def __init__(self) -> None:
+        self._clients: dict[bool, httpx2.AsyncClient] = {}
+
+    async def post(self, url: str, headers: Mapping[str, str], body: object, on_event: Callable[[Any], None]) -> None:
+        import httpx2
+
+        answering = False
+        try:
+            content = msgspec.json.encode(body)
+            async with self._client(url).stream("POST", url, headers=headers, content=content) as response:
+                if not response.is_success:
+                    text = (await _read(response, _MAX_ERROR_BYTES)).decode(errors="replace")
+                    raise StatusError(response.status_code, response.headers, text)
+                answering = True
+                await _read_events(response, on_event)
+        except (httpx2.HTTPError, httpx2.InvalidURL, OSError) as error:
+            raise NetworkError(str(error) or type(error).__name__, answering=answering) from error
+
+    async def close(self) -> None:
+        for client in self._clients.values():
+            await client.aclose()
+
+    def _client(self, url: str) -> "httpx2.AsyncClient":
+        import httpx2
+
+        parts = urlsplit(url)
+        local = parts.scheme == "http" and parts.hostname in ("localhost", "127.0.0.1", "::1")
+        if local not in self._clients:
+            self._clients[local] = httpx2.AsyncClient(
+                # A server on this machine is not reached through a proxy, and plain HTTP needs no certificates.
+                trust_env=not local,
+                verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if local else True,
+                timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
+                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
+                headers={"user-agent": f"crosscheck/{VERSION}", "content-type": "application/json"},
+            )
+        return self._clients[local]
+
+
+async def _read_events(response: "httpx2.Response", on_event: Callable[[Any], None]) -> None:
+    import httpx2
+
+    if "text/event-stream" not in response.headers.get("content-type", "").lower():
+        on_event(_decode(await _read(response, MAX_RESPONSE_BYTES)))
+        return
+    async for event in httpx2.EventSource(response, MAX_RESPONSE_BYTES):
+        if response.num_bytes_downloaded > MAX_RESPONSE_BYTES:
+            raise BodyError(f"the response is larger than {MAX_RESPONSE_BYTES:,} bytes")
+        if event.data not in ("", "[DONE]"):
+            on_event(_decode(event.data.encode()))
+
+
+async def _read(response: "httpx2.Response", limit: int) -> bytes:
+    body = bytearray()
+    async for chunk in response.aiter_bytes():
+        body += chunk
+        if len(body) > limit:
+            break
+    return bytes(body[:limit])
+
+
+def _decode(data: bytes) -> Any:
+    try:
+        return msgspec.json.decode(data)
+    except (ValueError, RecursionError) as error:
+        raise BodyError(f"expected JSON and got {data[:120].decode(errors='replace')!r}") from error

@@ -1,0 +1,105 @@
+"""What comes back from a model: a value or a typed failure, and what it took."""
+
+from collections.abc import Iterable
+from enum import StrEnum, auto
+from typing import Generic, Literal, TypeVar
+
+from msgspec import Struct, field
+
+T = TypeVar("T")
+
+ErrorKind = Literal["auth", "rate_limit", "server", "client", "timeout", "network", "parse", "other"]
+ModelSource = Literal["served", "pinned", "banner", "transcript", "unknown"]
+
+
+class FailureKind(StrEnum):
+    AUTH = auto()
+    QUOTA = auto()
+    RATE_LIMIT = auto()
+    SERVER = auto()
+    CLIENT = auto()
+    TIMEOUT = auto()
+    NETWORK = auto()
+    STREAM_CUT = auto()
+    TRUNCATED = auto()
+    REFUSAL = auto()
+    EMPTY = auto()
+    INVALID_OUTPUT = auto()
+    UNABLE = auto()
+    TOO_LARGE = auto()
+    COST_LIMIT = auto()
+    UNAVAILABLE = auto()
+    CANCELLED = auto()
+
+    @property
+    def transient(self) -> bool:
+        return self in (self.RATE_LIMIT, self.SERVER, self.NETWORK, self.STREAM_CUT)
+
+
+_ERROR_KINDS: dict[FailureKind, ErrorKind] = {
+    FailureKind.AUTH: "auth",
+    FailureKind.QUOTA: "rate_limit",
+    FailureKind.RATE_LIMIT: "rate_limit",
+    FailureKind.SERVER: "server",
+    FailureKind.CLIENT: "client",
+    FailureKind.TOO_LARGE: "client",
+    FailureKind.TIMEOUT: "timeout",
+    FailureKind.NETWORK: "network",
+    FailureKind.STREAM_CUT: "network",
+    FailureKind.EMPTY: "parse",
+    FailureKind.INVALID_OUTPUT: "parse",
+}
+
+
+class Failure(Struct, frozen=True):
+    kind: FailureKind
+    message: str
+    retry_after_s: float | None = None
+
+    @property
+    def error_kind(self) -> ErrorKind:
+        """The coarser class that results carry beside the exact kind."""
+        return _ERROR_KINDS.get(self.kind, "other")
+
+
+class Usage(Struct, frozen=True):
+    calls: int = 0
+    cache_hits: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cached_tokens: int = 0
+    """The part of `prompt_tokens` that the vendor read from its own cache."""
+    cost_usd: float | None = 0.0
+    """None when any call had no known price: unknown is never zero."""
+    estimated: bool = False
+    """A token count was not reported, or a price is not known."""
+    wall_ms: int = 0
+
+
+def total_usage(usages: Iterable[Usage], wall_ms: int) -> Usage:
+    parts = list(usages)
+    costs = [part.cost_usd for part in parts]
+    return Usage(
+        calls=sum(part.calls for part in parts),
+        cache_hits=sum(part.cache_hits for part in parts),
+        prompt_tokens=sum(part.prompt_tokens for part in parts),
+        completion_tokens=sum(part.completion_tokens for part in parts),
+        cached_tokens=sum(part.cached_tokens for part in parts),
+        cost_usd=None if None in costs else round(sum(cost or 0.0 for cost in costs), 8),
+        estimated=any(part.estimated for part in parts),
+        wall_ms=wall_ms,
+    )
+
+
+class Reply(Struct, Generic[T], frozen=True):
+    """The outcome of asking one panelist one thing, over all attempts.
+
+    A value beside a failure is what arrived before things went wrong, such as the start of a truncated answer.
+    """
+
+    value: T | None = None
+    failure: Failure | None = None
+    model: str | None = None
+    model_source: ModelSource = "unknown"
+    attempts: int = 0
+    usage: Usage = field(default_factory=Usage)

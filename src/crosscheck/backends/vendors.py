@@ -1,0 +1,126 @@
+"""The API vendors. A new one that speaks a known wire format is one more row."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from crosscheck.backends.prices import Listing
+from crosscheck.settings.model import Effort, Endpoint
+
+
+class Vendor(Struct, frozen=True, kw_only=True):
+    name: str
+    wire: Literal["anthropic", "openai", "gemini"] = "openai"
+    base_url: str
+    """As that vendor's own SDK takes it; `<NAME>_BASE_URL` replaces it."""
+    path: str = "/chat/completions"
+    key_variable: str | None
+    price_id: str | None
+    """Its id in `genai-prices`."""
+    models: dict[str, Listing]
+    """The default model, then one for a second seat, with list prices for estimates. A test holds them current."""
+    max_output_tokens: int | None = None
+    top_effort: Effort = "max"
+
+    # How an OpenAI-style vendor departs from OpenAI.
+    cap_parameter: Literal["max_completion_tokens", "max_tokens"] = "max_completion_tokens"
+    without: frozenset[str] = frozenset()
+    streams_structured_output: bool = True
+
+
+# Strongest first: the first usable one is the default judge and moderator.
+VENDORS = (
+    Vendor(
+        name="anthropic",
+        wire="anthropic",
+        base_url="https://api.anthropic.com",
+        path="/v1/messages",
+        key_variable="ANTHROPIC_API_KEY",
+        price_id="anthropic",
+        models={"claude-opus-5-6": Listing(1_000_000, (4, 20)), "claude-sonnet-5-6": Listing(1_000_000, (2, 10))},
+    ),
+    Vendor(
+        name="openai",
+        base_url="https://api.openai.com/v1",
+        key_variable="OPENAI_API_KEY",
+        price_id="openai",
+        models={"gpt-6.2-sol": Listing(1_050_000, (2, 10)), "gpt-6.1-terra": Listing(1_050_000, (1, 5))},
+    ),
+    Vendor(
+        name="gemini",
+        wire="gemini",
+        base_url="https://generativelanguage.googleapis.com",
+        path="/v1beta/models/{model}:streamGenerateContent?alt=sse",
+        key_variable="GEMINI_API_KEY",
+        price_id="google",
+        models={
+            "gemini-4-hydrogen": Listing(1_048_576, (1.5, 7.5)),
+            "gemini-3.8-flash": Listing(1_000_000, (1.5, 7.5)),
+        },
+        top_effort="xhigh",
+    ),
+    Vendor(
+        name="xai",
+        base_url="https://api.x.ai/v1",
+        key_variable="XAI_API_KEY",
+        price_id="x-ai",
+        models={"grok-4.7": Listing(500_000, (2, 6)), "grok-4.3": Listing(1_000_000, (1.25, 2.5))},
+        top_effort="xhigh",
+        without=frozenset({"store"}),
+    ),
+    Vendor(
+        name="openrouter",
+        base_url="https://openrouter.ai/api/v1",
+        key_variable="OPENROUTER_API_KEY",
+        price_id="openrouter",
+        models={
+            "anthropic/claude-sonnet-5.6": Listing(1_000_000, (2, 10)),
+            "openai/gpt-6.1-sol": Listing(1_050_000, (2, 10)),
+        },
+        without=frozenset({"store", "stream_options"}),
+    ),
+    Vendor(
+        name="deepseek",
+        base_url="https://api.deepseek.com",
+        key_variable="DEEPSEEK_API_KEY",
+        price_id="deepseek",
+        models={"deepseek-v4-pro": Listing(1_000_000, (1.32, 3.96)), "deepseek-flash": Listing(1_000_000, (0.3, 1.2))},
+        cap_parameter="max_tokens",
+        without=frozenset({"store", "json_schema"}),
+    ),
+    Vendor(
+        name="mistral",
+        base_url="https://api.mistral.ai",
+        path="/v1/chat/completions",
+        key_variable="MISTRAL_API_KEY",
+        price_id="mistral",
+        models={"mistral-large-4": Listing(1_048_576, (0.7, 2.1)), "mistral-5-flash": Listing(1_000_000, (0.21, 0.6))},
+        cap_parameter="max_tokens",
+        without=frozenset({"store", "stream_options"}),
+    ),
+    Vendor(
+        name="groq",
+        base_url="https://api.groq.com",
+        path="/openai/v1/chat/completions",
+        key_variable="GROQ_API_KEY",
+        price_id="groq",
+        models={"openai/gpt-oss-120b": Listing(131_072, (0.33, 0.71)), "qwen/qwen3.8-27b": Listing(131_072, (0.8, 4))},
+        max_output_tokens=16_384,
+        top_effort="high",
+        without=frozenset({"store", "stream_options"}),
+        streams_structured_output=False,
+    ),
+)
+
+
+def compatible_vendor(name: str, endpoint: Endpoint) -> Vendor:
+    """An OpenAI-compatible address from the user's config, spoken to in the most widely accepted dialect."""
+    return Vendor(
+        name=name,
+        base_url=endpoint.base_url,
+        key_variable=endpoint.api_key_env,
+        price_id=None,
+        models={endpoint.model: Listing(endpoint.context_window)},
+        cap_parameter="max_tokens",
+        without=frozenset({"store"}),
+    )

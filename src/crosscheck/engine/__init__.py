@@ -1,0 +1,1 @@
+"""What every operation stands on: the Run, its limits and the operation decorator."""

@@ -1,0 +1,188 @@
+"""One question to one panelist, from the cache look-up to the last retry."""
+
+import asyncio
+import math
+import time
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from crosscheck.backends.panelist import Completion, Panelist, Request, estimate_tokens
+from crosscheck.backends.prices import Tokens
+from crosscheck.backends.reply import Failure, FailureKind, Reply, Usage, total_usage
+from crosscheck.engine.budget import Budget, likely_cost
+from crosscheck.engine.gate import Gate
+from crosscheck.engine.ledger import Ledger, cache_key
+from crosscheck.engine.retry import RetryPolicy
+from crosscheck.engine.structured import Reader, repair_prompt, without_reasoning
+from crosscheck.events import CallState, Listener, Progress
+
+T = TypeVar("T")
+
+
+class Terms(Struct, frozen=True):
+    """What all the exchanges of one call share."""
+
+    ledger: Ledger
+    budget: Budget
+    retry: RetryPolicy
+    timeout_s: float
+    fresh: bool
+    listen: Listener
+    warn: Callable[[str], None]
+    mask: Callable[[str], str]
+
+
+def elapsed_ms(since: float) -> int:
+    return round((time.monotonic() - since) * 1000)
+
+
+class Exchange(Generic[T]):
+    def __init__(
+        self, terms: Terms, panelist: Panelist, reader: Reader[T], gate: Gate, purpose: str, task: str
+    ) -> None:
+        self._terms = terms
+        self._panelist = panelist
+        self._reader = reader
+        self._gate = gate
+        self._purpose = purpose
+        self._task = task
+        self._started = time.monotonic()
+        self._deadline = math.inf
+        self._usages: list[Usage] = []
+        self._characters = 0
+
+    async def run(self, request: Request) -> Reply[T]:
+        key = cache_key(self._panelist, request)
+        if not self._terms.fresh and (cached := self._terms.ledger.recall(key)):
+            value, failure = self._reader.read(cached.text)
+            if failure is None:
+                self._record(cached, Usage(cache_hits=1), 0.0)
+                return self._reply(cached, value)
+        if too_large := self._too_large(request):
+            return self._reply(Completion(failure=too_large), None)
+        self._report("waiting")
+        try:
+            # The clock starts at this request's turn, not while it queues behind others.
+            async with self._gate.turn(), asyncio.timeout(self._terms.timeout_s):
+                completion, value = await self._try_until_done(request)
+        except TimeoutError:
+            failure = Failure(FailureKind.TIMEOUT, f"timed out after {self._terms.timeout_s:g} s; raise the timeout")
+            completion, value = Completion(failure=failure), None
+        except asyncio.CancelledError:
+            self._report("cancelled")
+            raise
+        if completion.failure is None:
+            self._terms.ledger.remember(key, completion)
+        return self._reply(completion, value)
+
+    def _too_large(self, request: Request) -> Failure | None:
+        """Some servers cut a long prompt without a word, so one that cannot fit is never sent."""
+        window = self._panelist.backend.listing(self._panelist.model).window
+        if window is None or request.prompt.tokens <= window:
+            return None
+        message = f"the prompt is about {request.prompt.tokens:,} tokens and the model's window is {window:,}"
+        return Failure(FailureKind.TOO_LARGE, message)
+
+    async def _try_until_done(self, request: Request) -> tuple[Completion, T | None]:
+        self._deadline = time.monotonic() + self._terms.timeout_s
+        failures: list[Failure] = []
+        while True:
+            completion, value = await self._attempt(request)
+            if completion.failure is None:
+                self._gate.widen()
+                return completion, value
+            if completion.amendment:
+                self._terms.warn(f"{self._panelist.name} {completion.amendment.note}.")
+                request = completion.amendment.request
+                continue
+            failures.append(completion.failure)
+            if completion.failure.kind is FailureKind.RATE_LIMIT:
+                self._gate.narrow()
+            pause = self._terms.retry.pause(failures, self._deadline - time.monotonic())
+            if pause is None:
+                return completion, value
+            if completion.failure.kind is FailureKind.INVALID_OUTPUT:
+                excerpt = self._terms.mask(completion.text)
+                request = replace(request, prompt=repair_prompt(request.prompt, excerpt, completion.failure))
+            self._report("retrying", completion.failure.message)
+            await asyncio.sleep(pause)
+
+    async def _attempt(self, request: Request) -> tuple[Completion, T | None]:
+        likely = likely_cost(self._panelist, request.prompt.tokens, request.max_output_tokens)
+        async with self._terms.budget.reserve(likely) as refusal:
+            if refusal:
+                return Completion(failure=Failure(FailureKind.COST_LIMIT, f"not asked. {refusal}")), None
+            started, self._characters = time.monotonic(), 0
+            try:
+                completion, value = self._read(await self._panelist.backend.complete(request, self._on_text))
+                cost = await self._price(request, completion)
+            except asyncio.CancelledError:
+                # The vendor bills for the work done until we hung up.
+                kind = FailureKind.TIMEOUT if time.monotonic() >= self._deadline - 0.01 else FailureKind.CANCELLED
+                stopped = Completion(failure=Failure(kind, "stopped"))
+                listing = self._panelist.backend.listing(self._panelist.model)
+                cost = listing.charge(self._tokens(request, stopped)) if listing.usd_per_mtok else None
+                self._settle(request, stopped, cost, started)
+                raise
+            self._settle(request, completion, cost, started)
+            return completion, value
+
+    def _read(self, completion: Completion) -> tuple[Completion, T | None]:
+        value, failure = None, completion.failure
+        if failure is None:
+            value, failure = self._reader.read(completion.text)
+        elif failure.kind is FailureKind.TRUNCATED and without_reasoning(completion.text):
+            value, _ = self._reader.read(completion.text)
+        # Servers echo keys in their error messages.
+        return replace(
+            completion, failure=failure and replace(failure, message=self._terms.mask(failure.message))
+        ), value
+
+    def _tokens(self, request: Request, completion: Completion) -> Tokens:
+        if completion.tokens is not None:
+            return completion.tokens
+        return Tokens(request.prompt.tokens, max(estimate_tokens(completion.text), self._characters // 3))
+
+    async def _price(self, request: Request, completion: Completion) -> float | None:
+        tokens = self._tokens(request, completion)
+        if completion.cost_usd is not None or tokens == Tokens():
+            return completion.cost_usd or 0.0
+        return await self._panelist.backend.cost(self._panelist.model, tokens)
+
+    def _settle(self, request: Request, completion: Completion, cost: float | None, started: float) -> None:
+        tokens = self._tokens(request, completion)
+        usage = Usage(
+            calls=1,
+            prompt_tokens=tokens.prompt,
+            completion_tokens=tokens.completion,
+            cached_tokens=tokens.cached,
+            cost_usd=cost,
+            estimated=completion.tokens is None or cost is None,
+            wall_ms=elapsed_ms(started),
+        )
+        charged = self._panelist.backend.listing(self._panelist.model).charge(tokens) if cost is None else cost
+        self._record(completion, usage, charged)
+
+    def _record(self, completion: Completion, usage: Usage, charged: float) -> None:
+        self._usages.append(usage)
+        self._terms.ledger.record(self._panelist, self._purpose, completion, usage, charged)
+
+    def _reply(self, completion: Completion, value: T | None) -> Reply[T]:
+        usage = total_usage(self._usages, elapsed_ms(self._started))
+        if completion.failure:
+            self._report("failed", completion.failure.message)
+        else:
+            self._report("done", "from the cache" if usage.cache_hits else "")
+        model = completion.model or self._panelist.model
+        source = completion.model_source if completion.model else "pinned" if model else "unknown"
+        return Reply(value, completion.failure, model, source, usage.calls, usage)
+
+    def _on_text(self, characters: int) -> None:
+        self._characters = characters
+        self._report("streaming")
+
+    def _report(self, state: CallState, detail: str = "") -> None:
+        self._terms.listen(Progress(self._panelist.name, self._task, state, detail, self._characters))

@@ -1,0 +1,98 @@
+"""One call's view of the database: its record of model calls, its spend, and the reply cache."""
+
+import hashlib
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import msgspec
+
+from crosscheck.backends.panelist import Completion, Panelist, Request
+from crosscheck.backends.reply import Usage
+from crosscheck.settings.model import Cache
+from crosscheck.store import cache, calls
+from crosscheck.store.database import unusable
+
+_DAY_SECONDS = 86_400
+
+
+class Ledger:
+    def __init__(
+        self,
+        database: sqlite3.Connection | None,
+        limits: Cache,
+        warn: Callable[[str], None],
+        *,
+        run_id: str,
+        tool: str,
+        session_id: str | None,
+    ) -> None:
+        self._database = database
+        self._limits = limits
+        self._warn = warn
+        self._run_id = run_id
+        self._tool = tool
+        self._session_id = session_id
+        self.usages: list[Usage] = []
+        self.charged_usd = 0.0
+
+    def record(self, panelist: Panelist, purpose: str, completion: Completion, usage: Usage, charged: float) -> None:
+        self.usages.append(usage)
+        self.charged_usd += charged
+        if self._database is None:
+            return
+        call = calls.CallRecord(
+            at=time.time(),
+            run_id=self._run_id,
+            session_id=self._session_id,
+            tool=self._tool,
+            purpose=purpose,
+            provider=panelist.backend.name,
+            model=completion.model or panelist.model,
+            failure=completion.failure.kind.value if completion.failure else None,
+            cache_hit=bool(usage.cache_hits),
+            prompt_tokens=usage.prompt_tokens,
+            completion_tokens=usage.completion_tokens,
+            cached_tokens=usage.cached_tokens,
+            cost_usd=usage.cost_usd,
+            charged_usd=charged,
+            estimated=usage.estimated,
+            elapsed_ms=usage.wall_ms,
+        )
+        with self._tolerating_failure():
+            calls.record(self._database, call)
+
+    def charged_today(self) -> float:
+        if self._database is None:
+            return self.charged_usd
+        try:
+            return calls.charged_since(self._database, time.time() - _DAY_SECONDS)
+        except sqlite3.Error as error:
+            raise unusable(self._database.execute("PRAGMA database_list").fetchone()[2], error) from error
+
+    def recall(self, key: str) -> Completion | None:
+        if self._database is not None and self._limits.enabled:
+            with self._tolerating_failure():
+                if stored := cache.get(self._database, self._limits, key, time.time()):
+                    text, model, source = msgspec.json.decode(stored)
+                    return Completion(text=text, model=model, model_source=source)
+        return None
+
+    def remember(self, key: str, completion: Completion) -> None:
+        if self._database is not None and self._limits.enabled:
+            stored = msgspec.json.encode((completion.text, completion.model, completion.model_source))
+            with self._tolerating_failure():
+                cache.put(self._database, self._limits, key, stored, time.time())
+
+    @contextmanager
+    def _tolerating_failure(self) -> Iterator[None]:
+        """A full disk must not cost the user an answer that they have paid for."""
+        try:
+            yield
+        except (sqlite3.Error, ValueError) as error:
+            self._warn(f"The database failed ({error}), so its cache and its record of calls are not complete.")
+
+
+def cache_key(panelist: Panelist, request: Request) -> str:
+    return hashlib.sha256(msgspec.json.encode((panelist.name, panelist.backend.identity, request))).hexdigest()

@@ -1,0 +1,184 @@
+"""The state of one call to an operation, and its only route to a model."""
+
+import os
+import time
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from crosscheck.backends.panelist import Backend, Panelist, Prompt, Request
+from crosscheck.backends.reply import Reply, Usage, total_usage
+from crosscheck.engine import secrets
+from crosscheck.engine.arguments import ModelArgs, check_session_id, parse_duration
+from crosscheck.engine.budget import Breaker, Budget, Reservations
+from crosscheck.engine.exchange import Exchange, Terms, elapsed_ms
+from crosscheck.engine.ledger import Ledger, cache_key
+from crosscheck.engine.retry import RetryPolicy
+from crosscheck.engine.runtime import Runtime
+from crosscheck.engine.structured import Reader
+from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.events import Listener, Notice
+from crosscheck.settings import layers
+from crosscheck.settings.model import Settings
+from crosscheck.system.files import confine
+
+T = TypeVar("T")
+
+ASSUMED_WINDOW = 128_000
+
+
+class Run:
+    def __init__(self, runtime: Runtime, tool: str, options: ModelArgs, listen: Listener) -> None:
+        self.runtime = runtime
+        self.env = runtime.env
+        self.tool = tool
+        self.options = options
+        self.id = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.urandom(3).hex()}"
+        self.session_id = check_session_id(options.get("session_id"))
+        self.warnings: list[str] = []
+        self.project_files: Mapping[str, bytes] | None = None
+        """Set before `settings` is first read to use these in place of the checkout's files."""
+        self._listen = listen
+        self._started = time.monotonic()
+        self._timeout_s = None if (timeout := options.get("timeout")) is None else parse_duration(timeout)
+        self._terms: Terms | None = None
+        self._masked: dict[str, str] = {}
+
+    @cached_property
+    def root(self) -> Path | None:
+        return self.runtime.repository_root(self.options.get("repo"))
+
+    @cached_property
+    def settings(self) -> Settings:
+        files = self.project_files
+        if files is None:
+            files = layers.read_project_files(self.root) if self.root else {}
+        settings, warnings = layers.load(self.env, self.root, files)
+        for warning in warnings:
+            self.warn(warning)
+        return settings
+
+    @cached_property
+    def backends(self) -> dict[str, Backend]:
+        return self.runtime.backends(self.settings)
+
+    @cached_property
+    def own_keys(self) -> list[str]:
+        return [key for backend in self.backends.values() for key in backend.secrets]
+
+    @property
+    def usage(self) -> Usage:
+        return total_usage(self._terms.ledger.usages if self._terms else (), elapsed_ms(self._started))
+
+    def tell(self, text: str) -> None:
+        self._listen(Notice(text))
+
+    def warn(self, text: str) -> None:
+        if text not in self.warnings:
+            self.warnings.append(text)
+
+    def mask(self, text: str) -> str:
+        if text not in self._masked:  # a panel is sent the same text many times
+            self._masked[text] = secrets.mask(text, self.own_keys)
+        return self._masked[text]
+
+    def path(self, given: str) -> Path:
+        """A path from the caller. A host's model is not the user, so over MCP it must stay in the repository."""
+        if self.runtime.door == "mcp":
+            return confine(self.root, given)
+        return self.runtime.cwd / os.path.expanduser(given)  # noqa: PTH111 - pathlib raises on an unknown ~user
+
+    def allows(self, provider: str) -> bool:
+        allowlist = self.settings.provider_allowlist
+        return allowlist is None or provider in (name.strip().lower() for name in allowlist)
+
+    def output_cap(self, panelist: Panelist) -> int:
+        """At most a quarter of the window, so that a small model still has room for its prompt."""
+        return min(self.settings.max_output_tokens, _window(panelist) // 4)
+
+    def prompt_room(self, panelist: Panelist) -> int:
+        return _window(panelist) - self.output_cap(panelist)
+
+    def request(self, panelist: Panelist, prompt: Prompt, reader: Reader[T]) -> Request:
+        """Exactly what `ask` would send."""
+        masked = Prompt(self.mask(prompt.system), self.mask(prompt.user))
+        if masked != prompt:
+            self.warn("Something that looks like a secret was masked before the prompt was sent.")
+        return Request(
+            reader.instruct(masked), panelist.model, self.output_cap(panelist), panelist.effort, reader.schema
+        )
+
+    async def ask(
+        self, panelist: Panelist, prompt: Prompt, reader: Reader[T], *, purpose: str, task: str | None = None
+    ) -> Reply[T]:
+        """A panelist's failure comes back in the reply. `task` tells several calls of one purpose apart."""
+        if not self.allows(panelist.backend.name):
+            raise blocked_by_allowlist([panelist.name])
+        gate = self.runtime.gate(panelist.backend.name, self.settings)
+        exchange = Exchange(await self.terms(), panelist, reader, gate, purpose, task or purpose)
+        return await exchange.run(self.request(panelist, prompt, reader))
+
+    async def is_cached(self, panelist: Panelist, request: Request) -> bool:
+        terms = await self.terms()
+        return not terms.fresh and terms.ledger.recall(cache_key(panelist, request)) is not None
+
+    async def terms(self) -> Terms:
+        """Opens the database, which operations that call no model never need."""
+        if self._terms is None:
+            database, warning = await self.runtime.database(self.root, self.settings)
+            if warning:
+                self.warn(warning)
+            ledger = Ledger(
+                database, self.settings.cache, self.warn, run_id=self.id, tool=self.tool, session_id=self.session_id
+            )
+            self._terms = self._terms or self._make_terms(ledger)  # another task may have got here meanwhile
+        return self._terms
+
+    def _make_terms(self, ledger: Ledger) -> Terms:
+        retries, configured = self.options.get("retries"), self.settings.retries
+        return Terms(
+            ledger=ledger,
+            budget=Budget(self._breakers(ledger)),
+            retry=RetryPolicy(configured.max_attempts if retries is None else retries + 1, configured.backoff_base_s),
+            timeout_s=self._timeout_s or self.settings.max_time_seconds,
+            fresh=self.options.get("fresh", False),
+            listen=self._listen,
+            warn=self.warn,
+            mask=self.mask,
+        )
+
+    def _breakers(self, ledger: Ledger) -> list[Breaker]:
+        limits = self.settings.circuit_breakers
+        call_limit = self.options.get("max_cost_usd") or limits.max_call_cost_usd
+        if self.runtime.door == "mcp" and limits.max_call_cost_usd:
+            call_limit = min(call_limit, limits.max_call_cost_usd)  # a host's model may only lower it
+        return [
+            Breaker(
+                "max_call_cost_usd",
+                call_limit,
+                lambda: ledger.charged_usd,
+                Reservations(),
+                "Send less or ask fewer models, or raise --max-cost or circuit_breakers.max_call_cost_usd.",
+            ),
+            Breaker(
+                "max_day_cost_usd",
+                limits.max_day_cost_usd,
+                ledger.charged_today,
+                self.runtime.day_reservations,
+                "That limit covers the last 24 hours: wait, or raise circuit_breakers.max_day_cost_usd.",
+            ),
+        ]
+
+
+def _window(panelist: Panelist) -> int:
+    return panelist.backend.listing(panelist.model).window or ASSUMED_WINDOW
+
+
+def blocked_by_allowlist(names: list[str]) -> CrosscheckError:
+    return CrosscheckError(
+        ErrorCode.ALL_PROVIDERS_BLOCKED,
+        f"provider_allowlist does not allow {', '.join(names)}.",
+        "Choose a provider on that list, or add to it in your config.",
+        blocked_by_allowlist=names,
+    )

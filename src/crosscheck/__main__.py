@@ -1,0 +1,3 @@
+from crosscheck.cli.main import main
+
+main()

@@ -1,0 +1,72 @@
+"""The `crosscheck` command. It loads a command only to run it, so that `--help` costs little more than Python."""
+
+import gc
+import importlib
+import io
+import sys
+
+import click
+
+from crosscheck.tools import catalog
+from crosscheck.version import VERSION
+
+_OPERATIONS = {name.replace("_", "-"): name for name in catalog.MODULE_BY_OPERATION}
+_BY_HAND = ("demo", "trust", "serve")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*_OPERATIONS, *_BY_HAND]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        name = cmd_name.replace("_", "-")
+        if name in _OPERATIONS:
+            from crosscheck.cli.generated import command_for
+
+            return command_for(catalog.load(_OPERATIONS[name]))
+        return _hand_written(name) if name in _BY_HAND else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        rows = [(command, catalog.summary(name)) for command, name in _OPERATIONS.items()]
+        rows += [(name, _hand_written(name).get_short_help_str(100)) for name in _BY_HAND]
+        with formatter.section("Commands"):
+            formatter.write_dl(rows)
+
+
+def _hand_written(name: str) -> click.Command:
+    command: click.Command = getattr(importlib.import_module("crosscheck.cli.commands"), name)
+    return command
+
+
+@click.group(
+    "crosscheck", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(VERSION, prog_name="crosscheck")
+def crosscheck() -> None:
+    """Second opinions from several AI models, checked against your code.
+
+    Start with `crosscheck demo`, which needs no key, or run `crosscheck review` in a git repository.
+    """
+
+
+def main(arguments: list[str] | None = None) -> None:
+    # Start-up only allocates what will live until exit, so looking for garbage in it is time lost.
+    gc.set_threshold(100_000)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        crosscheck.main(arguments, prog_name="crosscheck", standalone_mode=False, windows_expand_args=False)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("Interrupted.", err=True)
+        sys.exit(130)
+    finally:
+        gc.freeze()  # and the same at exit
+
+
+def serve() -> None:
+    """The `crosscheck-mcp` command."""
+    main(["serve", *sys.argv[1:]])

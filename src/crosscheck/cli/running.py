@@ -1,0 +1,111 @@
+"""Runs a call from the command line: progress to stderr, the result to stdout, and one error boundary."""
+
+import asyncio
+import contextlib
+import os
+import shutil
+import signal
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from typing import TextIO, TypeVar
+
+import click
+
+from crosscheck.cli.views import Options, View
+from crosscheck.errors import ErrorCode, as_crosscheck_error
+from crosscheck.events import Listener
+from crosscheck.render import as_json as json_text
+from crosscheck.render.page import Page
+from crosscheck.render.progress import LiveProgress, PlainProgress
+
+T = TypeVar("T")
+
+_MAX_WIDTH = 110
+_EXIT_USAGE = 2
+_EXIT_CODES = {
+    ErrorCode.ALL_PROVIDERS_FAILED: 1,
+    ErrorCode.INTERNAL: 1,
+    ErrorCode.NO_PROVIDERS_AVAILABLE: 3,
+    ErrorCode.ALL_PROVIDERS_BLOCKED: 3,
+}
+
+
+def execute(tool: str, call: Callable[[Listener], Awaitable[object]], view: View, options: Options) -> None:
+    as_json = options["as_json"] or options.get("format") == "json"
+
+    async def with_progress() -> object:
+        with contextlib.closing(LiveProgress() if _is_colourful(sys.stderr) else PlainProgress()) as progress:
+            return await call(progress)
+
+    with reporting_errors(tool, as_json=as_json):
+        result = run_until_signalled(with_progress)
+        if as_json:
+            _print(json_text.for_stdout(result), sys.stdout)
+        else:
+            page = _page(sys.stdout)
+            view.show(page, result, options)
+            _print(str(page), sys.stdout)
+    sys.exit(view.exit_code(result, options))
+
+
+def run_until_signalled(job: Callable[[], Awaitable[T]]) -> T:
+    """SIGTERM and a closed terminal cancel the job as Ctrl-C does, so that it can record its state and clean up."""
+    received: list[int] = []
+
+    async def guarded() -> T:
+        task = asyncio.current_task()
+        assert task
+
+        def stop(number: int) -> None:
+            received.append(number)
+            task.cancel()
+
+        if sys.platform != "win32":
+            for number in (signal.SIGTERM, signal.SIGHUP):
+                if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
+                    asyncio.get_running_loop().add_signal_handler(number, stop, number)
+        return await job()
+
+    try:
+        return asyncio.run(guarded())
+    except asyncio.CancelledError:
+        _print("Interrupted.", sys.stderr)
+        sys.exit(128 + (received[0] if received else signal.SIGINT))
+
+
+@contextlib.contextmanager
+def reporting_errors(tool: str, *, as_json: bool) -> Iterator[None]:
+    try:
+        yield
+    except (click.ClickException, click.Abort):
+        raise
+    except Exception as raised:
+        if os.environ.get("CROSSCHECK_DEBUG"):
+            raise
+        error = as_crosscheck_error(raised)
+        page = _page(sys.stderr)
+        page.paragraph(error.message, lead=("error: ", "bad bold"))
+        page.paragraph(error.hint, indent=7)
+        _print(str(page), sys.stderr)
+        if as_json:
+            _print(json_text.for_stdout(error.as_result(tool)), sys.stdout)
+        sys.exit(_EXIT_CODES.get(error.code, _EXIT_USAGE))
+
+
+def _print(text: str, stream: TextIO) -> None:
+    """A reader that has gone, such as `head`, must not change the exit code."""
+    try:
+        click.echo(text, stream, color=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _page(stream: TextIO) -> Page:
+    # Wrapping is for people; an error in a log should be one line that can be searched for.
+    unwrapped = stream is sys.stderr and not stream.isatty()
+    width = min(shutil.get_terminal_size((_MAX_WIDTH, 24)).columns, _MAX_WIDTH)
+    return Page(width=sys.maxsize if unwrapped else width, colour=_is_colourful(stream))
+
+
+def _is_colourful(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"

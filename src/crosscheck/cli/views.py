@@ -1,0 +1,64 @@
+"""What the command line adds to each operation: its text view, its output options and its exit code."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from msgspec import Struct
+
+from crosscheck.render import tool_text
+from crosscheck.render.page import Page
+
+if TYPE_CHECKING:
+    from crosscheck.reviews.result import Review
+
+Options = Mapping[str, Any]
+
+EXIT_INCOMPLETE = 1
+EXIT_FINDINGS = 4
+
+
+class View(Struct, frozen=True):
+    show: Callable[[Page, Any, Options], None]
+    exit_code: Callable[[Any, Options], int] = lambda result, options: 0
+    options: Callable[[], list[click.Option]] = list
+
+
+def _plain(show: Callable[[Page, Any], None]) -> View:
+    return View(lambda page, result, options: show(page, result))
+
+
+def _review_options() -> list[click.Option]:
+    from crosscheck.reviews.finding import Severity
+
+    severities = click.Choice([severity.value for severity in Severity], case_sensitive=False)
+    return [
+        click.Option(["--fail-on"], type=severities, help="Exit with 4 if an open finding is this severe or worse."),
+        click.Option(["--show-all"], is_flag=True, help="Also show the findings that were set aside, in full."),
+        click.Option(["--format"], type=click.Choice(["text", "json"]), help="How to print the result."),
+    ]
+
+
+def _show_review(page: Page, review: "Review", options: Options) -> None:
+    from crosscheck.render.review_text import show_review
+
+    show_review(page, review, show_all=options["show_all"], cwd=Path.cwd())
+
+
+def _review_exit_code(review: "Review", options: Options) -> int:
+    from crosscheck.reviews.finding import Severity
+    from crosscheck.reviews.verdict import any_reaches
+
+    if options.get("fail_on") and any_reaches(review.findings, Severity(options["fail_on"])):
+        return EXIT_FINDINGS
+    incomplete = review.verdict == "incomplete" and not review.dry_run
+    return EXIT_INCOMPLETE if incomplete or (review.partial and options.get("providers")) else 0
+
+
+VIEWS = {
+    "review": View(_show_review, _review_exit_code, _review_options),
+    "confer": _plain(tool_text.show_confer),
+    "list_providers": _plain(tool_text.show_list_providers),
+    "ping": _plain(tool_text.show_ping),
+}

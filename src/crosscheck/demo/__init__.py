@@ -1,0 +1,1 @@
+"""A small repository with real bugs, and sample replies to review it with."""

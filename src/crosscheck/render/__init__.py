@@ -1,0 +1,1 @@
+"""Results as text. Every view is a pure function of a result."""

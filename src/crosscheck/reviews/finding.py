@@ -1,0 +1,141 @@
+"""A finding, from one reviewer's report to the merged entry in a result."""
+
+from enum import StrEnum, auto
+from typing import Literal
+
+from msgspec import Struct
+
+from crosscheck.engine.structured import Word
+
+Status = Literal["confirmed", "unconfirmed", "contested", "rejected", "dismissed"]
+
+
+class Severity(Word):
+    CRITICAL = auto()
+    HIGH = auto()
+    MEDIUM = auto()
+    LOW = auto()
+    INFO = auto()
+
+    @property
+    def rank(self) -> int:
+        """Lower is worse."""
+        return _RANKS[self]
+
+    def reaches(self, threshold: "Severity") -> bool:
+        return self.rank <= threshold.rank
+
+
+_RANKS = {severity: rank for rank, severity in enumerate(Severity)}
+
+
+class Verification(StrEnum):
+    """What crosscheck itself established, best first. No model can set it."""
+
+    GROUNDED = auto()
+    OUT_OF_SCOPE = auto()
+    UNVERIFIED = auto()
+
+
+class Stance(Word):
+    UPHELD = auto()
+    REFUTED = auto()
+    UNSURE = auto()
+
+
+class CodeLine(Struct, frozen=True):
+    line: int
+    """In the new file; for a removed line, where it was."""
+    mark: str
+    """`+`, `-` or a space, as in a diff."""
+    text: str
+
+
+class Claim(Struct, frozen=True, kw_only=True):
+    """What a reviewer says is wrong."""
+
+    title: str
+    severity: Severity
+    category: str = "other"
+    file: str | None = None
+    line: int | None = None
+    quote: str = ""
+    explanation: str = ""
+    recommendation: str = ""
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    """One claim by one reviewer, checked against the code."""
+
+    claim: Claim
+    reviewer: str
+    index: int
+    voice: str
+    verification: Verification = Verification.UNVERIFIED
+    code: tuple[CodeLine, ...] = ()
+    established: bool = False
+    """Found by crosscheck itself, so no model's opinion bears on it."""
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.reviewer, self.index
+
+
+class Source(Struct, frozen=True):
+    reviewer: str
+    index: int
+    title: str
+    severity: Severity
+    file: str | None
+    line: int | None
+
+
+class Vote(Struct, frozen=True, kw_only=True):
+    reviewer: str
+    voice: str
+    vote: Stance
+    reason: str
+    quote: str = ""
+    independent: bool = True
+    """False when the examiner shares a vendor with a reviewer who raised the finding."""
+
+
+class Group(Struct, frozen=True):
+    """Reports with one cause, and what the panel has said about them. The first report's wording is shown."""
+
+    reports: tuple[Report, ...]
+    votes: tuple[Vote, ...] = ()
+    rejected_by: str | None = None
+    """The voice of a judge who agreed with a refutation."""
+    contradiction: str | None = None
+
+    @property
+    def lead(self) -> Report:
+        return self.reports[0]
+
+    @property
+    def severity(self) -> Severity:
+        """The worst that anyone gave it, so that merging can never talk a finding down."""
+        return min((report.claim.severity for report in self.reports), key=lambda severity: severity.rank)
+
+    @property
+    def voices(self) -> set[str]:
+        return {report.voice for report in self.reports}
+
+    @property
+    def established(self) -> bool:
+        return any(report.established for report in self.reports)
+
+
+class Finding(Claim, frozen=True, kw_only=True):
+    id: str
+    status: Status
+    verification: Verification
+    open: bool
+    """Whether it counts towards the verdict."""
+    score: float
+    """Higher is more believable. Not a probability."""
+    sources: list[Source]
+    votes: list[Vote] = []
+    contradiction: str | None = None
+    code: list[CodeLine] = []

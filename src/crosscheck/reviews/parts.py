@@ -1,0 +1,110 @@
+"""Splits a change into parts that fit a reviewer's window. Nothing is cut: what cannot fit is named."""
+
+import re
+from collections.abc import Iterable, Iterator
+from math import ceil
+
+from msgspec import Struct
+
+from crosscheck.backends.panelist import estimate_tokens
+from crosscheck.reviews.excerpt import heading, numbered_change
+from crosscheck.reviews.source_file import SourceFile
+
+_TEST_AFFIXES = re.compile(r"^test_|[._-](test|spec)s?$|(?<=[a-z])Tests?$")
+_OVERLAP_ROWS = 10
+
+
+class Piece(Struct, frozen=True):
+    """A file's numbered diff, or a stretch of it."""
+
+    path: str
+    text: str
+    tokens: int
+
+
+class Part(Struct, frozen=True):
+    paths: list[str]
+    text: str
+
+
+class Split(Struct, frozen=True):
+    parts: list[Part]
+    too_large: list[str]
+    """Files with a single line that no part could hold."""
+
+
+class Splitter:
+    """Renders the change once, however many window sizes it is then split for."""
+
+    def __init__(self, files: Iterable[SourceFile]) -> None:
+        self._files = {file.path: file for file in files}
+        self._whole = [_piece(self._files[path], numbered_change(self._files[path])) for path in _related(self._files)]
+        self._splits: dict[int, Split] = {}
+
+    def split(self, room: int) -> Split:
+        if room not in self._splits:
+            pieces, too_large = [], []
+            for whole in self._whole:
+                cut = [whole] if whole.tokens <= room else list(_stretches(self._files[whole.path], room))
+                if all(piece.tokens <= room for piece in cut):
+                    pieces += cut
+                else:
+                    too_large.append(whole.path)
+            self._splits[room] = Split(list(_pack(pieces, room)), too_large)
+        return self._splits[room]
+
+
+def _related(paths: Iterable[str]) -> list[str]:
+    """Folder by folder, with each test moved next to the file that it is named after."""
+    stems = {path: path.rpartition("/")[2].rpartition(".")[0] for path in paths}
+    tested = {stem: path for path, stem in stems.items() if stem and not _TEST_AFFIXES.search(stem)}
+
+    def place(path: str) -> tuple[str, str, bool, str]:
+        is_test = bool(_TEST_AFFIXES.search(stems[path]))
+        anchor = tested.get(_TEST_AFFIXES.sub("", stems[path]), path) if is_test else path
+        return anchor.rpartition("/")[0], anchor, is_test, path
+
+    return sorted(stems, key=place)
+
+
+def _piece(file: SourceFile, rows: list[str], note: str = "") -> Piece:
+    text = "\n".join([heading(file, note), *rows])
+    return Piece(file.path, text, estimate_tokens(text) + 1)
+
+
+def _stretches(file: SourceFile, room: int) -> Iterator[Piece]:
+    note = "; one stretch of a long diff, whose rest is reviewed separately"
+    space = room - _piece(file, [], note).tokens
+    rows: list[str] = []
+    used = 0
+    for row in numbered_change(file):
+        size = estimate_tokens(row + "\n")
+        if rows and used + size > space:
+            yield _piece(file, rows, note)
+            rows = rows[-_OVERLAP_ROWS:]  # so that a bug on the seam is whole in one of the two
+            used = sum(estimate_tokens(kept + "\n") for kept in rows)
+            if used + size > space // 2:
+                rows, used = [], 0
+        rows.append(row)
+        used += size
+    yield _piece(file, rows, note)
+
+
+def _pack(pieces: list[Piece], room: int) -> Iterator[Part]:
+    """In order, and evenly, since the largest part decides how long the review takes."""
+    total = sum(piece.tokens for piece in pieces)
+    even = total / max(ceil(total / max(room, 1)), 1)
+    held: list[Piece] = []
+    used = 0
+    for piece in pieces:
+        if held and (used + piece.tokens > room or used >= even):
+            yield _part(held)
+            held, used = [], 0
+        held.append(piece)
+        used += piece.tokens
+    if held:
+        yield _part(held)
+
+
+def _part(pieces: list[Piece]) -> Part:
+    return Part(list(dict.fromkeys(piece.path for piece in pieces)), "\n\n".join(piece.text for piece in pieces))

@@ -1,0 +1,122 @@
+"""Parses `git diff-* -z --raw --patch` that was asked for whole files as context."""
+
+import re
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.reviews.source_file import SourceFile
+
+SUBMODULE_MODE = "160000"
+LINK_MODE = "120000"
+
+_RAW_ENTRY = re.compile(rb":(\d+) (\d+) (\w+) (\w+) ([A-Z])\d*\0([^\0]+)\0")
+_ESCAPES = dict(zip(b'\a\b\t\n\v\f\r"\\', b'abtnvfr"\\', strict=True))
+_STATUSES = {"A": "added", "D": "deleted", "T": "changed type"}
+
+
+class Entry(Struct, frozen=True):
+    """One changed path. Names stay bytes here, since git allows any."""
+
+    status: str
+    old_name: bytes
+    name: bytes
+    old_mode: str
+    mode: str
+    old_blob: str
+    blob: str
+    sections: tuple[bytes, ...] = ()
+
+    @property
+    def path(self) -> str:
+        return display_path(self.name)
+
+    @property
+    def old_path(self) -> str:
+        return display_path(self.old_name)
+
+    @property
+    def looks_binary(self) -> bool:
+        """To git, which also says so of a large file and of one that an attribute calls binary."""
+        return any(b"\nBinary files " in section.partition(b"\n@@ ")[0] for section in self.sections)
+
+
+def display_path(name: bytes) -> str:
+    """On one line and encodable, whatever bytes the name holds."""
+    path = name.decode(errors="backslashreplace")
+    return path if path.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in path)
+
+
+def parse_patch(output: bytes) -> list[Entry]:
+    """Names come from the NUL-separated listing, and every section of the patch must belong to one of them."""
+    listed, position = _parse_listing(output)
+    text = re.sub(rb"(?m)^\* Unmerged path .*\n", b"", output[position:].removeprefix(b"\0"))
+    sections = (b"\n" + text.removesuffix(b"\n")).split(b"\ndiff --git ")[1:]
+    sections.reverse()
+    entries = []
+    for entry in listed:
+        header = _quoted(b"a/" + entry.old_name) + b" " + _quoted(b"b/" + entry.name) + b"\n"
+        own = []
+        while sections and sections[-1].startswith(header):  # a file that became a link has two
+            own.append(sections.pop())
+        if own or entry.status == "U":
+            entries.append(replace(entry, sections=tuple(own)))
+        elif entry.blob.strip("0"):  # with no blob it is a working file whose timestamp alone has changed
+            raise _unreadable(entry.path)
+    if sections:
+        raise _unreadable(display_path(sections[-1].partition(b"\n")[0]))
+    return entries
+
+
+def source_file(entry: Entry) -> SourceFile:
+    rows: list[str] = []
+    for section in entry.sections:
+        hunk = section.partition(b"\n@@ ")[2].decode(errors="replace")
+        rows += [row for row in hunk.split("\n")[1:] if not row.startswith("\\")]
+    lines = [row[1:].removesuffix("\r").removeprefix("\ufeff") for row in rows]
+    return SourceFile(entry.path, _describe(entry, rows), "".join([row[0] for row in rows]), lines)
+
+
+def _describe(entry: Entry, rows: list[str]) -> str:
+    words = [f"renamed from {entry.old_path}" if entry.status == "R" else _STATUSES.get(entry.status, "modified")]
+    if LINK_MODE in (entry.mode, entry.old_mode):
+        words.append("symbolic link")
+    elif entry.status in "MR" and entry.mode != entry.old_mode:
+        words.append(f"mode {entry.old_mode[-3:]} to {entry.mode[-3:]}")
+    was, now = (next((row.endswith("\r") for row in rows if row[0] != other), None) for other in "+-")
+    if None not in (was, now) and was != now:
+        words.append(f"line endings now {'CRLF' if now else 'LF'}")
+    return ", ".join(words)
+
+
+def _parse_listing(output: bytes) -> tuple[list[Entry], int]:
+    entries, position = [], 0
+    while raw := _RAW_ENTRY.match(output, position):
+        old_mode, mode, old_blob, blob, status = (field.decode() for field in raw.groups()[:5])
+        old_name = name = raw[6]
+        position = raw.end()
+        if status in "RC":
+            name = output[position : output.index(b"\0", position)]
+            position += len(name) + 1
+        entries.append(Entry(status, old_name, name, old_mode, mode, old_blob, blob))
+    return entries, position
+
+
+def _quoted(name: bytes) -> bytes:
+    """As git writes a name in a header when `core.quotePath` is off."""
+
+    def escape(match: re.Match[bytes]) -> bytes:
+        byte = match[0][0]
+        return b"\\%c" % _ESCAPES[byte] if byte in _ESCAPES else b"\\%03o" % byte
+
+    escaped = re.sub(rb'[\x00-\x1f\x7f"\\]', escape, name)
+    return name if escaped == name else b'"' + escaped + b'"'
+
+
+def _unreadable(path: str) -> CrosscheckError:
+    return CrosscheckError(
+        ErrorCode.GIT_FAILED,
+        f"git's patch and its list of files disagree at {path}.",
+        "Run the review again; if this stays, report it with your git version.",
+    )

@@ -1,0 +1,80 @@
+"""The result of a review. Every output is a pure function of it."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from crosscheck.backends.panelist import EvidenceClass
+from crosscheck.backends.reply import FailureKind, ModelSource, Usage
+from crosscheck.engine.estimate import Estimate
+from crosscheck.reviews.finding import Finding
+
+Verdict = Literal["approve", "needs-fixes", "blocked", "incomplete", "nothing-to-review"]
+SeatStatus = Literal["success", "unavailable", "failed", "timed_out", "invalid_output", "skipped"]
+
+
+class Seat(Struct, frozen=True, kw_only=True):
+    """How one reviewer, cross-examiner or judge got on."""
+
+    reviewer: str
+    status: SeatStatus
+    error: str | None = None
+    failure: FailureKind | None = None
+    summary: str = ""
+    findings: int = 0
+    model: str | None = None
+    model_source: ModelSource = "unknown"
+    evidence_class: EvidenceClass | None = None
+    attempts: int = 0
+    elapsed_ms: int = 0
+    usage: Usage = field(default_factory=Usage)
+
+    @property
+    def failed(self) -> bool:
+        return self.status not in ("success", "skipped")
+
+
+class Skipped(Struct, frozen=True):
+    file: str
+    reason: str
+
+
+class Coverage(Struct, frozen=True):
+    reviewed: list[str] = []
+    """Read whole by at least one reviewer who answered."""
+    skipped: list[Skipped] = []
+    """Left out on purpose."""
+    missed: list[Skipped] = []
+    """Should have been reviewed and were not. Any entry makes the review incomplete."""
+
+
+class Withheld(Struct, frozen=True):
+    file: str
+    what: str
+    line: int | None = None
+
+
+class Review(Struct, frozen=True, kw_only=True):
+    tool: str
+    run_id: str
+    run_dir: str
+    kind: str
+    target: str
+    verdict: Verdict
+    partial: bool
+    """A reviewer failed."""
+    summary: str
+    findings: list[Finding]
+    """Open ones first; then worst first; then most believable first."""
+    fix_order: list[str]
+    reviews: list[Seat]
+    examiners: list[Seat] = []
+    judges: list[Seat] = []
+    """In the order tried."""
+    coverage: Coverage
+    withheld: list[Withheld] = []
+    dry_run: bool = False
+    estimates: list[Estimate] = []
+    """Only in a dry run."""
+    usage: Usage
+    warnings: list[str]

@@ -1,0 +1,81 @@
+"""A file under review, whole, with its removed lines in place."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
+
+from crosscheck.reviews.finding import CodeLine
+
+_DEFINITION = re.compile(
+    r"\s*(?:(?:export|default|pub(?:\([\w ]+\))?|public|private|protected|internal|static|final|override|async)\s+)*"
+    r"(?:(?:def|class|fn|func|fun|function|impl|sub)\b"
+    r"|(?!(?:if|else|elif|for|foreach|while|switch|match|catch|try|do|return|with|using|when)\b)"
+    r"[\w$][^;(]{0,200}\([^;]{0,300}\{\s*$)"
+)
+_BLOCK_REACH = 60
+
+
+class SourceFile:
+    """Row by row: `marks` has `+`, `-` or a space for each of `lines`."""
+
+    def __init__(self, path: str, status: str, marks: str, lines: list[str]) -> None:
+        self.path = path
+        self.status = status
+        """How it changed, in words."""
+        self.marks = marks
+        self.lines = lines
+
+    @classmethod
+    def from_content(cls, path: str, status: str, mark: str, content: bytes) -> "SourceFile":
+        lines = content.decode("utf-8-sig", "replace").replace("\r\n", "\n").split("\n")
+        if not lines[-1]:
+            lines.pop()
+        return cls(path, status, mark * len(lines), lines)
+
+    @cached_property
+    def numbers(self) -> Sequence[int]:
+        """Each row's line in the new file; for a removed row, the line that now stands there."""
+        if not self.marks.strip("-"):
+            return range(1, len(self.marks) + 1)  # nothing is left, so the old numbers say more
+        before = list(accumulate((mark != "-" for mark in self.marks), initial=0))
+        return [min(count + 1, before[-1]) for count in before[:-1]]
+
+    @cached_property
+    def changes(self) -> list[range]:
+        """The runs of changed rows."""
+        return [range(*run.span()) for run in re.finditer(r"[+-]+", self.marks)]
+
+    def code(self, rows: range) -> tuple[CodeLine, ...]:
+        return tuple(CodeLine(self.numbers[row], self.marks[row], self.lines[row]) for row in rows)
+
+    def enclosing_block(self, rows: range) -> range:
+        """The function around these rows, judged by indentation, or just the rows when none is near."""
+        start, depth = self._header_above(rows.start)
+        if start is None:
+            return rows
+        limit = min(rows.stop + _BLOCK_REACH, len(self.lines))
+        for row in range(rows.stop, limit):
+            text = self.lines[row].strip()
+            if text and _indent(self.lines[row]) <= depth and not text.startswith((")", "{")):
+                return range(start, row + 1 if text.startswith(("}", "end")) else row)
+        return range(start, limit)
+
+    def _header_above(self, first: int) -> tuple[int | None, int]:
+        deepest = None
+        for row in range(first, max(first - _BLOCK_REACH, -1), -1):
+            line = self.lines[row]
+            if not line.strip() or line.lstrip().startswith((")", "{")):
+                continue
+            depth = _indent(line)
+            if deepest is None or depth < deepest:
+                if _DEFINITION.match(line[:600]):
+                    return row, depth
+                if depth == 0:
+                    break
+                deepest = depth
+        return None, 0
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())

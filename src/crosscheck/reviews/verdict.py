@@ -1,0 +1,46 @@
+"""The verdict. Its first duty is that a review which did not happen never looks like a clean one."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from crosscheck.reviews.finding import Finding, Severity
+from crosscheck.reviews.result import Coverage, Seat, Verdict
+
+
+def verdict_of(findings: Sequence[Finding], seats: Sequence[Seat], coverage: Coverage) -> Verdict:
+    if coverage.missed:
+        return "incomplete"
+    if any_reaches(findings, Severity.CRITICAL):
+        return "blocked"
+    if any_reaches(findings, Severity.MEDIUM):
+        return "needs-fixes"
+    if not coverage.reviewed:
+        return "nothing-to-review"
+    return "incomplete" if most_failed(seats) else "approve"
+
+
+def any_reaches(findings: Sequence[Finding], threshold: Severity) -> bool:
+    return any(finding.open and finding.severity.reaches(threshold) for finding in findings)
+
+
+def most_failed(seats: Sequence[Seat]) -> bool:
+    return sum(seat.failed for seat in seats) > sum(seat.status == "success" for seat in seats)
+
+
+def plain_summary(findings: Sequence[Finding], seats: Sequence[Seat], coverage: Coverage) -> str:
+    """The facts in a sentence or two. No model has a say in it."""
+    counts = Counter(finding.severity for finding in findings if finding.open)
+    listed = ", ".join(f"{counts[severity]} {severity}" for severity in Severity if counts[severity])
+    found = f"Open findings: {listed}." if counts else ""
+    if coverage.missed:
+        total = len(coverage.missed) + len(coverage.reviewed)
+        return f"{len(coverage.missed)} of {count_of(total, 'file')} went unreviewed. {found}".strip()
+    if not coverage.reviewed:
+        return f"Every changed file was skipped. {found}".strip()
+    if most_failed(seats):
+        return f"Most of the panel failed. {found}".strip()
+    return found or f"No open findings in {count_of(len(coverage.reviewed), 'file')}."
+
+
+def count_of(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""The operations. Each is one typed async function."""

@@ -1,0 +1,64 @@
+"""Operations that say what is there, without calling a model."""
+
+import asyncio
+from typing import Annotated
+
+from msgspec import Struct
+
+from crosscheck.engine.arguments import Arg
+from crosscheck.engine.operation import operation
+from crosscheck.engine.panel import HOW_TO_GET_A_PROVIDER, panelist_named, resolve, strongest_first
+from crosscheck.engine.run import Run
+from crosscheck.version import VERSION
+
+
+class Pong(Struct, frozen=True, kw_only=True):
+    tool: str
+    server: str
+    version: str
+    pong: str
+
+
+class Provider(Struct, frozen=True, kw_only=True):
+    name: str
+    available: bool
+    active: bool
+    """On the default panel."""
+    model: str | None
+    reason: str | None = None
+    """Why it is not available, or not allowed."""
+
+
+class ProviderList(Struct, frozen=True, kw_only=True):
+    tool: str
+    providers: list[Provider]
+    moderator_default: str | None
+    usage_hint: str
+    warnings: list[str] = []
+
+
+@operation(read_only=True)
+async def ping(run: Run, echo: Annotated[str | None, Arg("Text to send back.", metavar="TEXT")] = None) -> Pong:
+    """Check that crosscheck is running. Needs no keys."""
+    return Pong(tool=run.tool, server="crosscheck", version=VERSION, pong="pong" if echo is None else echo)
+
+
+@operation(read_only=True)
+async def list_providers(run: Run) -> ProviderList:
+    """List every provider, its model, and whether it can be used."""
+    active = strongest_first(run, (await resolve(run, run.settings.providers)).members)
+    problems = await asyncio.gather(*(backend.probe() for backend in run.backends.values()))
+    providers = []
+    for name, problem in zip(run.backends, problems, strict=True):
+        seated = next((member for member in active if member.backend.name == name), None)
+        panelist = seated or panelist_named(run, name)
+        reason = problem.reason if problem else None if run.allows(name) else "not on provider_allowlist"
+        model = panelist.model if panelist else None
+        providers.append(Provider(name=name, available=not problem, active=bool(seated), model=model, reason=reason))
+    return ProviderList(
+        tool=run.tool,
+        providers=providers,
+        moderator_default=run.settings.moderator or next((member.name for member in active), None),
+        usage_hint="Choose with `providers`, each as `name` or `name:model`." if active else HOW_TO_GET_A_PROVIDER,
+        warnings=run.warnings,
+    )

@@ -50,6 +50,7 @@ VENDORS = (
         name="gemini",
         wire="gemini",
         base_url="https://generativelanguage.googleapis.com",
+        # Not v1, the SDK's default, which lacks aliases such as gemini-pro-latest.
         path="/v1beta/models/{model}:streamGenerateContent?alt=sse",
         key_variable="GEMINI_API_KEY",
         price_id="google",

@@ -68,9 +68,10 @@ def run_until_signalled(job: Callable[[], Awaitable[T]]) -> T:
 
     try:
         return asyncio.run(guarded())
-    except asyncio.CancelledError:
+    except (asyncio.CancelledError, KeyboardInterrupt):
         _print("Interrupted.", sys.stderr)
-        sys.exit(128 + (received[0] if received else signal.SIGINT))
+        # The job has cleaned up. A normal exit would wait for the server's thread, which is blocked reading stdin.
+        os._exit(128 + (received[0] if received else signal.SIGINT))
 
 
 @contextlib.contextmanager

@@ -24,7 +24,11 @@ def printable(text: str) -> str:
 
 
 def inert(text: str) -> str:
-    return _LOG_COMMAND.sub(lambda match: f"{match[0]}\\", printable(text))
+    return _defused(printable(text))
+
+
+def _defused(text: str) -> str:
+    return _LOG_COMMAND.sub(lambda match: f"{match[0]}\\", text)
 
 
 class Page:
@@ -68,10 +72,10 @@ class Page:
         console = Console(width=self.width, force_terminal=True, color_system="standard")
         # Markdown would drop anything that looks like an HTML tag, such as the <T> in List<T>.
         markdown = Markdown("", code_theme="ansi_dark", hyperlinks=False)
-        markdown.parsed = _markdown_tokens(inert(text))
+        markdown.parsed = _markdown_tokens(printable(text))
         with console.capture() as captured:
             console.print(markdown)
-        self._lines.append(captured.get().rstrip())
+        self._lines.append(_defused(captured.get().rstrip()))
 
     def gap(self) -> None:
         if self._lines and self._lines[-1]:

@@ -35,7 +35,7 @@ def merge(reports: Iterable[Report]) -> list[Group]:
     links = {
         (a, b): similarity
         for a, b in combinations(range(len(ordered)), 2)
-        if (similarity := _similarity(ordered[a], ordered[b], vectors[a], vectors[b])) > 0
+        if (similarity := _similarity(ordered[a], ordered[b], vectors[a], vectors[b])) > 0 or similarity == -math.inf
     }
     return [Group(best_first([ordered[i] for i in members])) for members in _average_linkage(len(ordered), links)]
 
@@ -107,7 +107,7 @@ def _similarity(a: Report, b: Report, vector_a: Vector, vector_b: Vector) -> flo
 
 def _elsewhere_ceiling(a: Report, b: Report) -> float:
     """One mistake made in two places needs two fixes, however alike one reviewer words them."""
-    return 0.0 if a.reviewer == b.reviewer else 1.0
+    return -math.inf if a.reviewer == b.reviewer else 1.0
 
 
 def _last_line(report: Report) -> int:

@@ -1,0 +1,1 @@
+"""The benchmark. Run it with `python3 scripts/dev.py bench`."""

@@ -1,0 +1,40 @@
+import asyncio
+import inspect
+
+import pytest
+
+import crosscheck
+from crosscheck.tools import catalog
+
+
+def test_every_operation_is_a_documented_function_of_the_package():
+    for name in catalog.MODULE_BY_OPERATION:
+        operation = getattr(crosscheck, name)
+        assert (
+            operation.__doc__.startswith(catalog.summary(name)) and "run" not in inspect.signature(operation).parameters
+        )
+        assert f"import {name} as {name}" in inspect.getsource(crosscheck), "type checkers need this line"
+
+
+def test_list_providers_says_who_is_usable_and_why_not(keys, configure):
+    keys("gemini", "openai")
+    configure('providers = ["gemini:gemini-4-neon"]')
+    result = asyncio.run(crosscheck.list_providers())
+    rows = {each.name: (each.available, each.active, each.model, each.reason) for each in result.providers}
+    assert rows["gemini"] == (True, True, "gemini-4-neon", None)
+    assert rows["openai"] == (True, False, "gpt-6.2-sol", None)
+    assert rows["xai"] == (False, False, "grok-4.7", "XAI_API_KEY is not set")
+
+
+def test_ping_needs_no_working_settings(configure):
+    configure("not toml")
+    assert asyncio.run(crosscheck.ping()).pong == "pong"
+
+
+@pytest.mark.parametrize(
+    "arguments", [{"scoop": "staged"}, {"providers": "openai"}, {"intent": "\udc80"}, {"base": object()}]
+)
+def test_a_bad_argument_raises_the_one_error_type(review, arguments):
+    with pytest.raises(crosscheck.CrosscheckError) as raised:
+        review(**arguments)
+    assert raised.value.code is crosscheck.ErrorCode.INVALID_ARGUMENT

@@ -1,16 +1,21 @@
 """How long it takes before anything happens."""
 
 import json
+from statistics import median
 
 from benchmark.bench import Row
 
 
 def start_up(bench):
-    baseline = "one-tool MCP server", bench.median(bench.one_tool_server_start)
+    # In turn, so that a noisy machine slows both alike.
+    theirs, ours = zip(
+        *bench.repeat(lambda: (bench.one_tool_server_start(), bench.seconds_to_tool_list())), strict=True
+    )
+    baseline = "one-tool MCP server", median(theirs)
     yield Row("`--help`", bench.median(lambda: bench.time_command("--help").seconds), baseline=baseline, at_most=0.09)
     yield Row(
         "`serve`, spawn to `tools/list`",
-        bench.median(bench.seconds_to_tool_list),
+        median(ours),
         baseline=baseline,
         ratio_at_most=1.15,
     )

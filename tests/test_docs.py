@@ -1,0 +1,64 @@
+"""The docs' tables are current, their links lead somewhere, and their examples run."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from crosscheck.settings import layers
+from harness.sealed import installed
+from scripts.reference import regenerated
+
+ROOT = Path(__file__).parents[1]
+PAGES = {page: page.read_text(encoding="utf-8") for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
+SHELL = shutil.which("sh")
+
+
+def examples(language):
+    return [block for text in PAGES.values() for block in re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)]
+
+
+@pytest.fixture
+def branch(panel, repo):
+    repo.git("switch", "--quiet", "--create", "feature")
+    repo.commit()
+    repo.write({"shop.py": "rewritten = True\n"})
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_generated_tables_are_current_and_links_resolve(page):
+    assert regenerated(PAGES[page]) == PAGES[page], "run: python3 scripts/dev.py docs"
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
+        linked = (page.parent / target).resolve() if target else page
+        assert linked.exists()
+        assert not anchor or re.search(rf"(?im)^#+ {anchor.replace('-', '.')}$", PAGES[linked])
+
+
+@pytest.mark.skipif(SHELL is None, reason="needs sh")
+@pytest.mark.parametrize(
+    "line", [line for block in examples("sh") for line in block.splitlines() if re.search(r"(^|\| )crosscheck ", line)]
+)
+def test_commands(branch, line):
+    script = f'crosscheck() {{ "{installed("crosscheck")}" "$@"; }}\n{line}'
+    done = subprocess.run([SHELL, "-c", script], capture_output=True, stdin=subprocess.DEVNULL)
+    assert (done.returncode, bool(done.stdout)) == (0, True), done.stderr
+
+
+@pytest.mark.parametrize("code", examples("python"), ids=lambda code: str(len(code)))
+def test_python(branch, code):
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, env=os.environ)
+    assert (done.returncode, bool(done.stdout)) == (0, True), done.stderr
+
+
+@pytest.mark.parametrize("text", examples("toml"), ids=lambda text: text.split()[0])
+def test_settings(text):
+    assert layers.parse("example.toml", text.encode())
+
+
+def test_the_readme_shows_what_the_demo_prints(cli):
+    (shown,) = re.findall(r"```text\n(needs fixes.*?)```", PAGES[ROOT / "README.md"], re.DOTALL)
+    assert set(shown.splitlines()[1:]) <= set(cli("demo").out.splitlines())

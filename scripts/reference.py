@@ -28,7 +28,7 @@ def commands():
     for name in crosscheck.list_commands(context):
         command, tool = crosscheck.get_command(context, name), name.replace("-", "_")
         fields = catalog.load(tool).input_schema["properties"] if tool in catalog.MODULE_BY_OPERATION else None
-        rows = [_option_row(option, fields or {}) for option in command.params]
+        rows = [_option_row(option, fields or {}) for option in command.params if not getattr(option, "hidden", False)]
         section = [f"## {name}", command.help + ("\n\nCommand line only." if fields is None else "")]
         if rows and fields is None:
             section.append(table(["Option", "Meaning"], [[row[0], row[2]] for row in rows]))

@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from crosscheck.backends.panelist import Amendment, Request
+from crosscheck.backends.backend import Amendment, Request
 
 _SCHEMA_WORDS = r"response_?format|json_?schema|json_object|output_config\.format|response_?mime|structured output"
 _CAP_WORDS = r"max_(completion_)?tokens|max_?output_?tokens"

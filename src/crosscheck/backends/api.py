@@ -1,7 +1,6 @@
 """A vendor's API as a backend."""
 
 import math
-from collections.abc import Callable
 from typing import Any, get_args
 from urllib.parse import quote
 
@@ -9,7 +8,7 @@ from msgspec.structs import replace
 
 from crosscheck.backends import api_errors
 from crosscheck.backends.amendments import amend
-from crosscheck.backends.panelist import Completion, EvidenceClass, Request, Unusable
+from crosscheck.backends.backend import Completion, Context, Probe, Request, Traits
 from crosscheck.backends.prices import Listing, Prices, Tokens
 from crosscheck.backends.reply import Failure, FailureKind
 from crosscheck.backends.vendors import Vendor
@@ -26,7 +25,7 @@ _EFFORTS: tuple[Effort, ...] = get_args(Effort)
 
 
 class ApiBackend:
-    evidence_class: EvidenceClass = "prompt-only"
+    traits = Traits()
 
     def __init__(self, vendor: Vendor, env: Environment, http: Http, prices: Prices) -> None:
         self._vendor = vendor
@@ -46,19 +45,19 @@ class ApiBackend:
     def destination(self) -> str:
         return host_of(self._base_url)
 
-    async def probe(self) -> Unusable | None:
+    async def probe(self, model: str | None = None, *, thorough: bool = False) -> Probe:
         variable = self._vendor.key_variable
         if variable and not self._key:
             placeholder = self._env.variables.get(variable, "").strip()
             if placeholder:
-                return Unusable(f"{variable} holds the unexpanded placeholder {placeholder}", misconfigured=True)
-            return Unusable(f"{variable} is not set")
+                return Probe(problem=f"{variable} holds the unexpanded placeholder {placeholder}", misconfigured=True)
+            return Probe(problem=f"{variable} is not set")
         if self._key and not (self._key.isascii() and self._key.isprintable()):
-            return Unusable(f"{variable} holds a character that no key has; paste it again", misconfigured=True)
+            return Probe(problem=f"{variable} holds a character that no key has; paste it again", misconfigured=True)
         if not is_http_url(self._base_url):
             source = self._url_variable if self._env.get(self._url_variable) else f"endpoints.{self.name}.base_url"
-            return Unusable(f"{source} is not an http:// or https:// address", misconfigured=True)
-        return None
+            return Probe(problem=f"{source} is not an http:// or https:// address", misconfigured=True)
+        return Probe()
 
     def listing(self, model: str | None) -> Listing:
         vendor = self._vendor
@@ -70,7 +69,7 @@ class ApiBackend:
     async def cost(self, model: str | None, tokens: Tokens) -> float | None:
         return await self._prices.cost(self.name, self._vendor.price_id, model or "", tokens)
 
-    async def complete(self, request: Request, on_text: Callable[[int], None]) -> Completion:
+    async def complete(self, request: Request, context: Context) -> Completion:
         if self._vendor.price_id:
             self._prices.warm_up()
         request = self._within_limits(request)
@@ -80,7 +79,7 @@ class ApiBackend:
 
         def on_event(event: Any) -> None:
             self._read(event, received)
-            on_text(received.characters)
+            context.on_text(received.characters)
 
         failure = None
         try:

@@ -1,7 +1,9 @@
 """Every backend that these settings know of, usable or not, strongest first."""
 
 from crosscheck.backends.api import ApiBackend
-from crosscheck.backends.panelist import Backend
+from crosscheck.backends.backend import Backend
+from crosscheck.backends.lanes.discovery import lane_backends, lane_flags
+from crosscheck.backends.local.servers import LOCAL_FLAGS, local_backends
 from crosscheck.backends.prices import Prices
 from crosscheck.backends.vendors import VENDORS, compatible_vendor
 from crosscheck.settings.environment import Environment
@@ -11,9 +13,18 @@ from crosscheck.system.http import Http
 
 
 def known_backends(settings: Settings, env: Environment, http: Http, prices: Prices) -> dict[str, Backend]:
-    backends: dict[str, Backend] = {vendor.name: ApiBackend(vendor, env, http, prices) for vendor in VENDORS}
-    for name, endpoint in settings.endpoints.items():
-        if name in backends:
-            raise invalid_file("the configuration", f"`endpoints.{name}` has the name of a built-in provider")
-        backends[name] = ApiBackend(compatible_vendor(name, endpoint), env, http, prices)
+    vendors = [*VENDORS, *(compatible_vendor(name, endpoint) for name, endpoint in settings.endpoints.items())]
+    strength = {vendor.name: rank for rank, vendor in enumerate(vendors)}
+    hosted = [*lane_backends(settings, env, prices), *(ApiBackend(vendor, env, http, prices) for vendor in vendors)]
+    # A vendor's CLI ranks with its API; one that may use any model comes after those that we know.
+    hosted.sort(key=lambda backend: strength.get(backend.traits.vendor or backend.name, len(strength)))
+    backends: dict[str, Backend] = {}
+    for backend in [*hosted, *local_backends(settings, env, http)]:
+        if backends.setdefault(backend.name, backend) is not backend:
+            raise invalid_file("the configuration", f"two providers are called `{backend.name}`")
     return backends
+
+
+def provider_flags(env: Environment) -> dict[str, str]:
+    """The provider that each `--<lane>` switch names."""
+    return lane_flags(env) | LOCAL_FLAGS

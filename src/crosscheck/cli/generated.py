@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from crosscheck.cli.lane_switches import LaneSwitches
 from crosscheck.cli.running import execute
 from crosscheck.cli.views import VIEWS
 from crosscheck.engine.arguments import MAX_TEXT_CHARACTERS
@@ -20,6 +21,7 @@ _JSON = click.Option(["--json", "as_json"], is_flag=True, help="Print the result
 def command_for(operation: Operation[..., Any]) -> click.Command:
     view = VIEWS[operation.name]
     fields = operation.input_schema["properties"]
+    lanes = LaneSwitches(operation.parameters)
 
     def run(**options: Any) -> None:
         async def call(listen: Listener) -> object:
@@ -27,13 +29,20 @@ def command_for(operation: Operation[..., Any]) -> click.Command:
                 return await operation.call(runtime, arguments, listen)
 
         arguments = _arguments(operation.parameters, options)
+        lanes.apply(options, arguments)
         execute(operation.name, call, view, options | arguments)
 
     return click.Command(
         operation.name.replace("_", "-"),
         help=operation.description,
+        epilog=lanes.help,
         callback=run,
-        params=[*(_option(each, fields[each.name]) for each in operation.parameters), *view.options(), _JSON],
+        params=[
+            *(_option(each, fields[each.name]) for each in operation.parameters),
+            *view.options(),
+            _JSON,
+            *lanes.options,
+        ],
     )
 
 

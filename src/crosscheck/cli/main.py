@@ -22,8 +22,10 @@ class _Commands(click.Group):
         name = cmd_name.replace("_", "-")
         if name in _OPERATIONS:
             from crosscheck.cli.generated import command_for
+            from crosscheck.cli.running import reporting_errors
 
-            return command_for(catalog.load(_OPERATIONS[name]))
+            with reporting_errors(_OPERATIONS[name], as_json="--json" in sys.argv):  # a lane's manifest may be invalid
+                return command_for(catalog.load(_OPERATIONS[name]))
         return _hand_written(name) if name in _BY_HAND else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

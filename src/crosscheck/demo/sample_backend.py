@@ -4,11 +4,10 @@ import asyncio
 import json
 import re
 import tomllib
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from crosscheck.backends.panelist import Completion, EvidenceClass, Request, Unusable
+from crosscheck.backends.backend import Completion, Context, Probe, Request, Traits
 from crosscheck.backends.prices import Listing, Tokens
 
 _STEPS = 5
@@ -24,15 +23,15 @@ class SampleBackend:
     identity = "sample"
     models: tuple[str, ...] = ()
     secrets: tuple[str, ...] = ()
-    evidence_class: EvidenceClass = "prompt-only"
+    traits = Traits()
 
     def __init__(self, name: str, samples: dict[str, Any], pause_s: float) -> None:
         self.name = name
         self._samples = samples
         self._pause_s = pause_s
 
-    async def probe(self) -> Unusable | None:
-        return None
+    async def probe(self, model: str | None = None, *, thorough: bool = False) -> Probe:
+        return Probe()
 
     def listing(self, model: str | None) -> Listing:
         return Listing(usd_per_mtok=(0, 0))
@@ -40,10 +39,10 @@ class SampleBackend:
     async def cost(self, model: str | None, tokens: Tokens) -> float:
         return 0.0
 
-    async def complete(self, request: Request, on_text: Callable[[int], None]) -> Completion:
+    async def complete(self, request: Request, context: Context) -> Completion:
         text = json.dumps(self._reply(request))
         for step in range(_STEPS):
-            on_text(len(text) * step // _STEPS)
+            context.on_text(len(text) * step // _STEPS)
             await asyncio.sleep(self._pause_s / _STEPS)
         return Completion(text=text)
 

@@ -29,8 +29,10 @@ class Arg(Struct, frozen=True):
 Count = Annotated[int, Meta(ge=1)]
 Providers = Annotated[
     list[str] | None,
-    Arg("Who to ask, each as `name` or `name:model`. Default: everyone usable.", metavar="A,B:MODEL", commas=True),
+    Arg("Who to ask, each as `name` or `name:model`. Default: whoever is detected.", metavar="A,B:MODEL", commas=True),
 ]
+Everyone = Annotated[bool, Arg("Ask everyone usable, local servers and overlapping routes included.")]
+Exclude = Annotated[list[str] | None, Arg("Providers to leave out.", metavar="A,B", commas=True)]
 Quorum = Annotated[Count | None, Arg("Finish once this many have answered, and cancel the rest.", metavar="N")]
 
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from crosscheck.backends.panelist import Panelist, Request
+from crosscheck.backends.backend import Request
+from crosscheck.backends.panelist import Panelist
 from crosscheck.engine.budget import likely_cost
 from crosscheck.engine.run import Run
 

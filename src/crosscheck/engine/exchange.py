@@ -4,12 +4,14 @@ import asyncio
 import math
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from crosscheck.backends.panelist import Completion, Panelist, Request, estimate_tokens
+from crosscheck.backends.backend import Completion, Context, Request, Workspace, estimate_tokens
+from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.prices import Tokens
 from crosscheck.backends.reply import Failure, FailureKind, Reply, Usage, total_usage
 from crosscheck.engine.budget import Budget, likely_cost
@@ -18,6 +20,7 @@ from crosscheck.engine.ledger import Ledger, cache_key
 from crosscheck.engine.retry import RetryPolicy
 from crosscheck.engine.structured import Reader, repair_prompt, without_reasoning
 from crosscheck.events import CallState, Listener, Progress
+from crosscheck.system.files import as_file_name
 
 T = TypeVar("T")
 
@@ -28,7 +31,11 @@ class Terms(Struct, frozen=True):
     ledger: Ledger
     budget: Budget
     retry: RetryPolicy
-    timeout_s: float
+    timeout_s: float | None
+    """From the caller; it outranks a backend's own, which outranks `default_timeout_s`."""
+    default_timeout_s: float
+    workspace: Workspace
+    log_root: Path | None
     fresh: bool
     listen: Listener
     warn: Callable[[str], None]
@@ -49,13 +56,14 @@ class Exchange(Generic[T]):
         self._gate = gate
         self._purpose = purpose
         self._task = task
+        self._timeout_s = terms.timeout_s or panelist.backend.traits.timeout_s or terms.default_timeout_s
         self._started = time.monotonic()
         self._deadline = math.inf
         self._usages: list[Usage] = []
         self._characters = 0
 
     async def run(self, request: Request) -> Reply[T]:
-        key = cache_key(self._panelist, request)
+        key = await cache_key(self._panelist, request, self._terms.workspace)
         if not self._terms.fresh and (cached := self._terms.ledger.recall(key)):
             value, failure = self._reader.read(cached.text)
             if failure is None:
@@ -66,10 +74,10 @@ class Exchange(Generic[T]):
         self._report("waiting")
         try:
             # The clock starts at this request's turn, not while it queues behind others.
-            async with self._gate.turn(), asyncio.timeout(self._terms.timeout_s):
+            async with self._gate.turn(), asyncio.timeout(self._timeout_s):
                 completion, value = await self._try_until_done(request)
         except TimeoutError:
-            failure = Failure(FailureKind.TIMEOUT, f"timed out after {self._terms.timeout_s:g} s; raise the timeout")
+            failure = Failure(FailureKind.TIMEOUT, f"timed out after {self._timeout_s:g} s; raise the timeout")
             completion, value = Completion(failure=failure), None
         except asyncio.CancelledError:
             self._report("cancelled")
@@ -87,7 +95,7 @@ class Exchange(Generic[T]):
         return Failure(FailureKind.TOO_LARGE, message)
 
     async def _try_until_done(self, request: Request) -> tuple[Completion, T | None]:
-        self._deadline = time.monotonic() + self._terms.timeout_s
+        self._deadline = time.monotonic() + self._timeout_s
         failures: list[Failure] = []
         while True:
             completion, value = await self._attempt(request)
@@ -117,7 +125,7 @@ class Exchange(Generic[T]):
                 return Completion(failure=Failure(FailureKind.COST_LIMIT, f"not asked. {refusal}")), None
             started, self._characters = time.monotonic(), 0
             try:
-                completion, value = self._read(await self._panelist.backend.complete(request, self._on_text))
+                completion, value = self._read(await self._panelist.backend.complete(request, self._context()))
                 cost = await self._price(request, completion)
             except asyncio.CancelledError:
                 # The vendor bills for the work done until we hung up.
@@ -130,7 +138,14 @@ class Exchange(Generic[T]):
             self._settle(request, completion, cost, started)
             return completion, value
 
+    def _context(self) -> Context:
+        root, attempt = self._terms.log_root, f"{self._task} attempt {len(self._usages) + 1}"
+        logs = root / as_file_name(self._panelist.name) / "logs" / as_file_name(attempt) if root else None
+        return Context(self._on_text, self._terms.workspace, logs)
+
     def _read(self, completion: Completion) -> tuple[Completion, T | None]:
+        for warning in completion.warnings:
+            self._terms.warn(self._terms.mask(warning))
         value, failure = None, completion.failure
         if failure is None:
             value, failure = self._reader.read(completion.text)

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 
 import msgspec
 
-from crosscheck.backends.panelist import Completion, Panelist, Request
+from crosscheck.backends.backend import Completion, Request, Workspace
+from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.reply import Usage
 from crosscheck.settings.model import Cache
 from crosscheck.store import cache, calls
@@ -94,5 +95,7 @@ class Ledger:
             self._warn(f"The database failed ({error}), so its cache and its record of calls are not complete.")
 
 
-def cache_key(panelist: Panelist, request: Request) -> str:
-    return hashlib.sha256(msgspec.json.encode((panelist.name, panelist.backend.identity, request))).hexdigest()
+async def cache_key(panelist: Panelist, request: Request, workspace: Workspace) -> str:
+    backend = panelist.backend
+    files = None if backend.traits.evidence_class == "prompt-only" else await workspace.digest()
+    return hashlib.sha256(msgspec.json.encode((panelist.name, backend.identity, request, files))).hexdigest()

@@ -50,7 +50,10 @@ class Operation(Generic[P, R]):
         values = self._validate(arguments)
         shared = {name: value for name, value in values.items() if name in ModelArgs.__optional_keys__}
         run = Run(runtime, self.name, cast(ModelArgs, shared), listen)
-        return await cast(Callable[..., Awaitable[R]], self.function)(run, **values)
+        try:
+            return await cast(Callable[..., Awaitable[R]], self.function)(run, **values)
+        finally:
+            await run.close()
 
     @cached_property
     def parameters(self) -> list[Parameter]:

@@ -6,31 +6,40 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from crosscheck.backends.backend import Backend, Probe
 from crosscheck.backends.panelist import Panelist
 from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.run import Run, blocked_by_allowlist
 from crosscheck.errors import CrosscheckError, ErrorCode
-from crosscheck.settings.model import Effort
+from crosscheck.settings.model import Effort, provider_of
 
 HOW_TO_GET_A_PROVIDER = (
-    "Set an API key such as ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY; `crosscheck list-providers` shows "
-    "every option, and `crosscheck demo` needs none."
+    "Log in to Claude Code or Codex, set an API key such as ANTHROPIC_API_KEY or OPENAI_API_KEY, or start Ollama. "
+    "`crosscheck detect` shows every option, and `crosscheck demo` needs none."
 )
 
 
-class Pins(Struct, frozen=True):
-    """Models and efforts that an operation's own settings choose for a provider."""
+class Wish(Struct, frozen=True, kw_only=True):
+    """Who a caller wants. With no names, it is whoever is detected."""
 
+    names: Sequence[str] = ()
+    from_caller: bool = False
+    """The names are arguments, not settings."""
+    everyone: bool = False
+    """Also those who are otherwise left off a detected panel."""
+    exclude: Sequence[str] = ()
+    diff_only: bool = False
+    """Whether a lane that takes no prompt can serve."""
     models: Mapping[str, str] = {}
     effort: Mapping[str, Effort] = {}
 
 
 class Panel(Struct, frozen=True):
-    members: list[Panelist]
-    unavailable: dict[str, str]
-    """Known providers that were asked for and cannot be used, with the reason."""
-    unrecognised: list[str]
-    blocked: list[str]
+    members: list[Panelist] = []
+    unavailable: dict[str, str] = {}
+    """Known providers that were asked for, or seem to be set up, and cannot be used, with the reason."""
+    unrecognised: list[str] = []
+    blocked: list[str] = []
 
     @property
     def left_out(self) -> dict[str, str]:
@@ -42,9 +51,31 @@ class Panel(Struct, frozen=True):
         )
 
 
-async def choose_panel(run: Run, names: Sequence[str], pins: Pins | None = None) -> Panel:
-    """The named panelists that can be used or, with no names, everyone who can. There is always at least one."""
-    return await require_members(run, await resolve(run, names, pins))
+def wish_of(
+    providers: Sequence[str] | None, everyone: bool, exclude: Sequence[str] | None, *defaults: Sequence[str]
+) -> Wish:
+    """Names from the caller win, then `everyone`, then the first of the defaults that names anyone."""
+    names = providers or (() if everyone else next(filter(None, defaults), ()))
+    return Wish(names=names, from_caller=bool(providers), everyone=everyone, exclude=exclude or ())
+
+
+async def choose_panel(run: Run, wish: Wish) -> Panel:
+    """There is always at least one member."""
+    return await require_members(run, await resolve(run, wish))
+
+
+async def resolve(run: Run, wish: Wish) -> Panel:
+    excluded = {provider_of(name) for name in wish.exclude}
+    refuse_unrecognised(run, Panel(unrecognised=sorted(excluded - run.backends.keys())))
+    wish = replace(wish, exclude=tuple(excluded))
+    return await (_named(run, wish) if wish.names else _detected(run, wish))
+
+
+async def choose_one(run: Run, wish: Wish) -> Panelist:
+    """A panelist named for a role is never replaced by another."""
+    panel = await resolve(run, wish)
+    refuse_unrecognised(run, panel)
+    return (await require_members(run, panel)).members[0]
 
 
 async def require_members(run: Run, panel: Panel) -> Panel:
@@ -52,34 +83,19 @@ async def require_members(run: Run, panel: Panel) -> Panel:
         return panel
     if panel.blocked and not panel.unavailable and not panel.unrecognised:
         raise blocked_by_allowlist(panel.blocked)
-    raise await _nobody(run, panel)
-
-
-async def resolve(run: Run, names: Sequence[str], pins: Pins | None = None) -> Panel:
-    panel = Panel([], {}, [], [])
-    wanted: dict[tuple[str, str | None], Panelist] = {}
-    for name in names or run.backends:
-        if panelist := panelist_named(run, name, pins):
-            wanted.setdefault((panelist.backend.name, panelist.model), panelist)
-        elif name not in panel.unrecognised:
-            panel.unrecognised.append(name)
-    problems = await asyncio.gather(*(panelist.backend.probe() for panelist in wanted.values()))
-    for panelist, problem in zip(wanted.values(), problems, strict=True):
-        if problem:
-            if names:
-                panel.unavailable[panelist.name] = problem.reason
-        elif not run.allows(panelist.backend.name):
-            panel.blocked.append(panelist.name)
-        else:
-            panel.members.append(panelist)
-    return panel
-
-
-async def choose_one(run: Run, name: str, pins: Pins | None = None) -> Panelist:
-    """A panelist named for a role is never replaced by another."""
-    panel = await resolve(run, [name], pins)
-    refuse_unrecognised(run, panel)
-    return (await require_members(run, panel)).members[0]
+    usable = [member.name for member in (await resolve(run, Wish())).members]
+    reasons = "; ".join(f"{name}: {reason.rstrip('.')}" for name, reason in panel.left_out.items())
+    raise CrosscheckError(
+        ErrorCode.NO_PROVIDERS_AVAILABLE,
+        f"No model is available ({reasons})." if reasons else "No model is available.",
+        f"Available now: {', '.join(usable)}." if usable else HOW_TO_GET_A_PROVIDER,
+        unknown=[*panel.unavailable, *panel.unrecognised],
+        needs_api_key_in_env=[
+            name for name in panel.unavailable if run.backends[provider_of(name)].traits.kind == "api"
+        ],
+        unrecognised_names=panel.unrecognised,
+        available_now=usable,
+    )
 
 
 def refuse_unrecognised(run: Run, panel: Panel) -> None:
@@ -103,33 +119,91 @@ def second_seat(panelist: Panelist) -> Panelist:
     return replace(panelist, name=f"{panelist.backend.name}:{models[1]}", model=models[1])
 
 
-def panelist_named(run: Run, name: str, pins: Pins | None = None) -> Panelist | None:
-    pins = pins or Pins()
-    provider, _, model = (part.strip() for part in name.partition(":"))
-    backend = run.backends.get(provider.lower())
-    if backend is None:
-        return None
-    configured = pins.models.get(backend.name) or run.settings.models.get(backend.name)
-    return Panelist(
-        name=f"{backend.name}:{model}" if model else backend.name,
+async def seat(run: Run, name: str, wish: Wish, *, thorough: bool = False) -> tuple[Panelist, Probe]:
+    """The panelist that a known provider's name stands for, and whether it can be used."""
+    backend, asked = run.backends[provider_of(name)], name.partition(":")[2].strip()
+    model = asked or wish.models.get(backend.name) or run.settings.models.get(backend.name)
+    probe = await backend.probe(model, thorough=thorough)
+    panelist = Panelist(
+        name=f"{backend.name}:{asked}" if asked else backend.name,
         backend=backend,
-        model=model or configured or next(iter(backend.models), None),
-        effort=run.options.get("effort") or pins.effort.get(backend.name),
+        model=model or next(iter(backend.models), None),
+        effort=run.options.get("effort") or wish.effort.get(backend.name),
     )
+    return panelist, probe
 
 
-async def _nobody(run: Run, panel: Panel) -> CrosscheckError:
-    usable = [member.name for member in (await resolve(run, [])).members]
-    reasons = [f"{name}: {reason}" for name, reason in panel.left_out.items()]
-    if not reasons:  # a key that is present but unusable is more likely the cause than those never set
-        problems = await asyncio.gather(*(backend.probe() for backend in run.backends.values()))
-        reasons = [problem.reason for problem in problems if problem and problem.misconfigured]
-    return CrosscheckError(
-        ErrorCode.NO_PROVIDERS_AVAILABLE,
-        f"No model is available ({'; '.join(reasons)})." if reasons else "No model is available.",
-        f"Available now: {', '.join(usable)}." if usable else HOW_TO_GET_A_PROVIDER,
-        unknown=[*panel.unavailable, *panel.unrecognised],
-        needs_api_key_in_env=list(panel.unavailable),
-        unrecognised_names=panel.unrecognised,
-        available_now=usable,
-    )
+async def _named(run: Run, wish: Wish) -> Panel:
+    panel = Panel()
+    names = []
+    for name in dict.fromkeys(wish.names):
+        backend = run.backends.get(provider_of(name))
+        if backend is None:
+            panel.unrecognised.append(name)
+        elif backend.name in wish.exclude:
+            continue
+        elif unfit := _why_unfit(run, backend, wish):
+            panel.unavailable[backend.name] = unfit
+        else:
+            names.append(name)
+    seated: dict[tuple[str, str | None], tuple[Panelist, Probe]] = {}
+    for panelist, probe in await asyncio.gather(*(seat(run, name, wish) for name in names)):
+        seated.setdefault((panelist.backend.name, panelist.model), (panelist, probe))
+    for panelist, probe in seated.values():
+        if probe.problem:
+            panel.unavailable[panelist.name] = probe.problem
+        else:
+            _admit(run, panel, panelist)
+    return panel
+
+
+def _why_unfit(run: Run, backend: Backend, wish: Wish) -> str | None:
+    if backend.traits.evidence_class == "diff-only" and not wish.diff_only:
+        return "it takes no prompt, so it can only review a change"
+    if backend.traits.joins in ("all", "named") and backend.name in run.named_by_project and not wish.from_caller:
+        return "the project's settings name it, and they are not trusted; see `crosscheck trust`"
+    return None
+
+
+async def _detected(run: Run, wish: Wish) -> Panel:
+    panel = Panel()
+    await _add_detected(run, wish, panel, {"detected", "last-resort", "all"} if wish.everyone else {"detected"})
+    if not wish.everyone:
+        if not panel.members:
+            await _add_detected(run, wish, panel, {"last-resort"})
+        panel = replace(panel, members=_without_repeats(panel.members))
+    # A broken set-up of something that nobody asked for matters only when it leaves nobody.
+    return replace(panel, unavailable={}) if panel.members else panel
+
+
+async def _add_detected(run: Run, wish: Wish, panel: Panel, joins: set[str]) -> None:
+    names = [
+        name
+        for name, backend in run.backends.items()
+        if backend.traits.joins in joins and name not in wish.exclude
+        if wish.diff_only or backend.traits.evidence_class != "diff-only"
+    ]
+    for panelist, probe in await asyncio.gather(*(seat(run, name, wish) for name in names)):
+        if probe.problem and probe.misconfigured:
+            panel.unavailable[panelist.name] = probe.problem
+        elif not probe.problem and probe.logged_in is not False:
+            _admit(run, panel, panelist)
+
+
+def _without_repeats(members: list[Panelist]) -> list[Panelist]:
+    """Leaves out an API whose vendor's CLI is there, and the CLI that is calling us, which wants another opinion."""
+    by_name = {member.name: member for member in members}
+    covered = {member.backend.traits.vendor for member in members}
+    kept = [
+        replace(member, stand_in=by_name.get(member.backend.traits.vendor or ""))
+        for member in members
+        if member.name not in covered
+    ]
+    return [member for member in kept if not member.backend.traits.is_host] or kept
+
+
+def _admit(run: Run, panel: Panel, panelist: Panelist) -> None:
+    if run.allows(panelist.backend.name):
+        panel.members.append(panelist)
+    else:
+        panel.blocked.append(panelist.name)

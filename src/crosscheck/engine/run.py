@@ -7,8 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from crosscheck.backends.panelist import Backend, Panelist, Prompt, Request
-from crosscheck.backends.reply import Reply, Usage, total_usage
+from msgspec.structs import replace
+
+from crosscheck.backends.backend import Backend, Prompt, Request
+from crosscheck.backends.panelist import Panelist
+from crosscheck.backends.reply import FailureKind, Reply, Usage, total_usage
 from crosscheck.engine import secrets
 from crosscheck.engine.arguments import ModelArgs, check_session_id, parse_duration
 from crosscheck.engine.budget import Breaker, Budget, Reservations
@@ -16,12 +19,14 @@ from crosscheck.engine.exchange import Exchange, Terms, elapsed_ms
 from crosscheck.engine.ledger import Ledger, cache_key
 from crosscheck.engine.retry import RetryPolicy
 from crosscheck.engine.runtime import Runtime
+from crosscheck.engine.snapshot import Snapshot, State
 from crosscheck.engine.structured import Reader
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.events import Listener, Notice
 from crosscheck.settings import layers
 from crosscheck.settings.model import Settings
 from crosscheck.system.files import confine
+from crosscheck.system.git import Git
 
 T = TypeVar("T")
 
@@ -39,6 +44,9 @@ class Run:
         self.warnings: list[str] = []
         self.project_files: Mapping[str, bytes] | None = None
         """Set before `settings` is first read to use these in place of the checkout's files."""
+        self.state = State()
+        """What the snapshot is a copy of. Like `log_root`, it is set before the first request."""
+        self.log_root: Path | None = None
         self._listen = listen
         self._started = time.monotonic()
         self._timeout_s = None if (timeout := options.get("timeout")) is None else parse_duration(timeout)
@@ -49,15 +57,23 @@ class Run:
     def root(self) -> Path | None:
         return self.runtime.repository_root(self.options.get("repo"))
 
-    @cached_property
+    @property
     def settings(self) -> Settings:
+        return self._loaded.settings
+
+    @property
+    def named_by_project(self) -> set[str]:
+        return self._loaded.named_by_project
+
+    @cached_property
+    def _loaded(self) -> layers.Loaded:
         files = self.project_files
         if files is None:
             files = layers.read_project_files(self.root) if self.root else {}
-        settings, warnings = layers.load(self.env, self.root, files)
-        for warning in warnings:
+        loaded = layers.load(self.env, self.root, files)
+        for warning in loaded.warnings:
             self.warn(warning)
-        return settings
+        return loaded
 
     @cached_property
     def backends(self) -> dict[str, Backend]:
@@ -66,6 +82,15 @@ class Run:
     @cached_property
     def own_keys(self) -> list[str]:
         return [key for backend in self.backends.values() for key in backend.secrets]
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        git = Git(self.root, self.env.variables) if self.root else None
+        return Snapshot(git, self.state, self.own_keys, self.warn)
+
+    async def close(self) -> None:
+        if "snapshot" in self.__dict__:
+            await self.snapshot.close()
 
     @property
     def usage(self) -> Usage:
@@ -115,13 +140,21 @@ class Run:
         """A panelist's failure comes back in the reply. `task` tells several calls of one purpose apart."""
         if not self.allows(panelist.backend.name):
             raise blocked_by_allowlist([panelist.name])
-        gate = self.runtime.gate(panelist.backend.name, self.settings)
+        gate = self.runtime.gate(panelist.backend, self.settings)
         exchange = Exchange(await self.terms(), panelist, reader, gate, purpose, task or purpose)
-        return await exchange.run(self.request(panelist, prompt, reader))
+        reply = await exchange.run(self.request(panelist, prompt, reader))
+        if panelist.stand_in is None or reply.failure is None or reply.failure.kind is not FailureKind.AUTH:
+            return reply
+        note = f"{panelist.name}'s login no longer works, so the {panelist.stand_in.name} API was asked in its place."
+        self.warn(note)
+        self.tell(note)
+        instead = await self.ask(panelist.stand_in, prompt, reader, purpose=purpose, task=task)
+        usage = total_usage([reply.usage, instead.usage], reply.usage.wall_ms + instead.usage.wall_ms)
+        return replace(instead, attempts=reply.attempts + instead.attempts, usage=usage)
 
     async def is_cached(self, panelist: Panelist, request: Request) -> bool:
         terms = await self.terms()
-        return not terms.fresh and terms.ledger.recall(cache_key(panelist, request)) is not None
+        return not terms.fresh and terms.ledger.recall(await cache_key(panelist, request, self.snapshot)) is not None
 
     async def terms(self) -> Terms:
         """Opens the database, which operations that call no model never need."""
@@ -141,7 +174,10 @@ class Run:
             ledger=ledger,
             budget=Budget(self._breakers(ledger)),
             retry=RetryPolicy(configured.max_attempts if retries is None else retries + 1, configured.backoff_base_s),
-            timeout_s=self._timeout_s or self.settings.max_time_seconds,
+            timeout_s=self._timeout_s,
+            default_timeout_s=self.settings.max_time_seconds,
+            workspace=self.snapshot,
+            log_root=self.log_root,
             fresh=self.options.get("fresh", False),
             listen=self._listen,
             warn=self.warn,

@@ -7,14 +7,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, Self
 
-from crosscheck.backends.panelist import Backend
+from crosscheck.backends.backend import Backend
 from crosscheck.backends.prices import Prices
 from crosscheck.backends.registry import known_backends
 from crosscheck.engine.budget import Reservations
 from crosscheck.engine.gate import Gate
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.settings.environment import Environment
-from crosscheck.settings.model import RateLimit, Settings
+from crosscheck.settings.model import Settings
 from crosscheck.store.database import open_database
 from crosscheck.store.folder import state_folder
 from crosscheck.system.git import find_root
@@ -67,10 +67,12 @@ class Runtime:
             self._prices[settings.pricing_path] = Prices(self.env.cache_folder, settings.pricing_path)
         return known_backends(settings, self.env, self._http, self._prices[settings.pricing_path])
 
-    def gate(self, provider: str, settings: Settings) -> Gate:
-        if provider not in self._gates:
-            self._gates[provider] = Gate(settings.rate_limits.get(provider, RateLimit()).max_concurrency)
-        return self._gates[provider]
+    def gate(self, backend: Backend, settings: Settings) -> Gate:
+        limit = settings.rate_limits.get(backend.name)
+        name, width = backend.name, limit.max_concurrency if limit else backend.traits.max_concurrency
+        if backend.traits.kind != "api" and not settings.review.parallel_lanes:
+            name, width = "all lanes", 1
+        return self._gates.setdefault(name, Gate(width))
 
     async def database(self, root: Path | None, settings: Settings) -> tuple[sqlite3.Connection | None, str | None]:
         """The database, unless it is switched off, and a warning if it is not in its usual place."""

@@ -10,7 +10,7 @@ from typing import Any, Generic, Self, TypeVar
 import msgspec
 from msgspec import Struct
 
-from crosscheck.backends.panelist import Prompt
+from crosscheck.backends.backend import Prompt
 from crosscheck.backends.reply import Failure, FailureKind
 from crosscheck.engine.prompting import fence, read_prompt
 from crosscheck.engine.schemas import Schema, reply_schema

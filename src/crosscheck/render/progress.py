@@ -1,13 +1,14 @@
 """Progress on stderr: a live line per request on a terminal, and plain lines anywhere else."""
 
 import asyncio
+import shutil
 import sys
 import time
 from typing import TYPE_CHECKING
 
 from crosscheck.events import Event, Notice, Progress
 from crosscheck.render.figures import duration
-from crosscheck.render.page import inert, printable
+from crosscheck.render.page import Page, inert, printable
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -53,7 +54,9 @@ class LiveProgress:
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, Notice):
-            print(f"\x1b[2m{inert(event.text)}\x1b[0m", file=sys.stderr, flush=True)
+            page = Page(width=shutil.get_terminal_size().columns, colour=True)
+            page.paragraph(event.text, "dim")
+            print(page, file=sys.stderr, flush=True)
             return
         key, now = (event.panelist, event.task), time.monotonic()
         self._rows[key] = event, self._rows[key][1] if key in self._rows else now, now

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from crosscheck.backends.panelist import Prompt, estimate_tokens
+from crosscheck.backends.backend import Prompt, estimate_tokens
 from crosscheck.backends.reply import Failure, FailureKind
 from crosscheck.engine.prompting import fence, read_prompt
 from crosscheck.engine.structured import json_reader

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from crosscheck.backends.panelist import Panelist, Prompt, estimate_tokens
+from crosscheck.backends.backend import Prompt, estimate_tokens
+from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.reply import Reply
 from crosscheck.engine.fan_out import together
 from crosscheck.engine.panel import second_seat

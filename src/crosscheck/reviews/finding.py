@@ -73,6 +73,8 @@ class Report(Struct, frozen=True, kw_only=True):
     voice: str
     verification: Verification = Verification.UNVERIFIED
     code: tuple[CodeLine, ...] = ()
+    checked: bool = True
+    """False when there was no code or no quote to check, so that being unverified says nothing against it."""
     established: bool = False
     """Found by crosscheck itself, so no model's opinion bears on it."""
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from crosscheck.backends.panelist import Panelist, Prompt, estimate_tokens
+from crosscheck.backends.backend import Prompt, estimate_tokens
+from crosscheck.backends.panelist import Panelist
 from crosscheck.engine.prompting import fence, read_prompt
 from crosscheck.engine.run import Run
 from crosscheck.engine.structured import json_reader

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.reply import FailureKind
-from crosscheck.engine.panel import Pins, choose_one, refuse_unrecognised, require_members, resolve
+from crosscheck.engine.panel import Wish, choose_one, refuse_unrecognised, require_members, resolve, wish_of
 from crosscheck.engine.run import Run
 from crosscheck.reviews.result import Seat
 
@@ -19,18 +20,29 @@ class Lineup(Struct, frozen=True):
     """Set only when one was named."""
 
 
-async def choose_lineup(run: Run, named: Sequence[str], judge: str | None, *, judging: bool) -> Lineup:
+def reviewers_wish(run: Run, providers: Sequence[str] | None, everyone: bool, exclude: Sequence[str] | None) -> Wish:
     settings = run.settings
-    pins = Pins(settings.review.models, settings.review.effort)
-    panel = await resolve(run, named or settings.review.default_reviewers or settings.providers, pins)
-    if named:
+    holder = [settings.roles.code] if settings.roles.code else []
+    wish = wish_of(providers, everyone, exclude, settings.review.default_reviewers, holder, settings.providers)
+    return replace(wish, diff_only=True, models=settings.review.models, effort=settings.review.effort)
+
+
+async def choose_lineup(run: Run, wish: Wish, judge: str | None, *, judging: bool) -> Lineup:
+    panel = await resolve(run, wish)
+    if wish.from_caller:
         refuse_unrecognised(run, panel)
     await require_members(run, panel)
     absent = []
     for name, reason in panel.left_out.items():
-        if named:
+        if wish.from_caller:
             absent.append(Seat(reviewer=name, status="unavailable", error=reason, failure=FailureKind.UNAVAILABLE))
         else:
-            run.warn(f"Skipped {name}: {reason}.")
-    judge = judge or settings.review.judge or settings.moderator
-    return Lineup(panel.members, absent, await choose_one(run, judge, pins) if judge and judging else None)
+            run.warn(f"Skipped {name}: {reason.rstrip('.')}.")
+    return Lineup(panel.members, absent, await choose_judge(run, wish, judge) if judging else None)
+
+
+async def choose_judge(run: Run, reviewers: Wish, named: str | None) -> Panelist | None:
+    name = named or run.settings.review.judge or run.settings.moderator
+    if name is None:
+        return None
+    return await choose_one(run, replace(reviewers, names=[name], from_caller=bool(named), exclude=(), diff_only=False))

@@ -6,7 +6,7 @@ from math import ceil
 
 from msgspec import Struct
 
-from crosscheck.backends.panelist import estimate_tokens
+from crosscheck.backends.backend import estimate_tokens
 from crosscheck.reviews.excerpt import heading, numbered_change
 from crosscheck.reviews.source_file import SourceFile
 

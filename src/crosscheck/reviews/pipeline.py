@@ -10,6 +10,7 @@ from crosscheck.engine.fan_out import until_quorum
 from crosscheck.engine.panel import strongest_first
 from crosscheck.engine.run import Run
 from crosscheck.errors import CrosscheckError
+from crosscheck.reviews.belief import Electorate
 from crosscheck.reviews.brief import Brief
 from crosscheck.reviews.examine import CrossExaminer
 from crosscheck.reviews.finding import Group
@@ -45,6 +46,7 @@ class Pipeline:
         self._subject = subject
         self._lineup = lineup
         self._folder = folder
+        run.log_root = folder.path
         self._grounder = Grounder(subject)
         splitter = Splitter(subject.files.values())
         self._reviewers = [Reviewer(run, panelist, order.brief, splitter) for panelist in lineup.reviewers]
@@ -103,7 +105,7 @@ class Pipeline:
         candidates = [named] if named else sorted(answered, key=lambda panelist: panelist.name in failed)
         if len({panelist.backend.name for panelist in bench}) == 1:
             self._run.warn(f"Every seat was filled by {bench[0].backend.name}, so the opinions are not independent.")
-        best_first = [group for group, _ in ranked(groups, self._voices())]
+        best_first = [group for group, _ in ranked(groups, self._electorate())]
         self._judgement = await judge(self._run, self._subject, self._grounder, best_first, candidates)
 
     async def _estimate(self) -> list[Estimate]:
@@ -123,8 +125,8 @@ class Pipeline:
         reports = [self._grounder.ground(report) for reviewer in self._reviewers for report in reviewer.reports()]
         return merge(self._subject.own_reports + reports)
 
-    def _voices(self) -> int:
-        return len({reviewer.panelist.voice for reviewer in self._reviewers if reviewer.covered()})
+    def _electorate(self) -> Electorate:
+        return Electorate({each.panelist.voice: len(each.reports()) for each in self._reviewers if each.covered()})
 
     def _coverage(self) -> Coverage:
         subject = self._subject
@@ -139,7 +141,7 @@ class Pipeline:
 
     def _result(self) -> Review:
         judgement = self._judgement or Judgement(self._merged())
-        pairs = ranked(judgement.groups, self._voices())
+        pairs = ranked(judgement.groups, self._electorate())
         findings = [finding for _, finding in pairs]
         open_ids = {group.lead.key: finding.id for group, finding in pairs if finding.open}
         in_order = [*(open_ids.get(group.lead.key) for group in judgement.fix_first), *open_ids.values()]

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from crosscheck.backends.panelist import EvidenceClass
+from crosscheck.backends.backend import EvidenceClass
 from crosscheck.backends.reply import FailureKind, ModelSource, Usage
 from crosscheck.engine.estimate import Estimate
 from crosscheck.reviews.finding import Finding

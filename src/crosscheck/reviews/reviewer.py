@@ -2,7 +2,8 @@
 
 from msgspec.structs import replace
 
-from crosscheck.backends.panelist import Panelist, Request
+from crosscheck.backends.backend import Request
+from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.reply import Failure, FailureKind, Reply
 from crosscheck.engine.fan_out import together
 from crosscheck.engine.run import Run

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import msgspec
 
-from crosscheck.backends.panelist import Request
+from crosscheck.backends.backend import Request
 from crosscheck.engine.run import Run
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.reviews.result import Review
 from crosscheck.store.folder import state_folder
-from crosscheck.system.files import confine, write_atomically
+from crosscheck.system.files import as_file_name, confine, write_atomically
 
 KEPT_RUNS = 50
 """In the default place only; folders that the user chose are never pruned."""
@@ -52,7 +52,7 @@ class RunFolder:
             folder = confine(self.path.resolve(), "prompts")
             folder.mkdir(exist_ok=True)
             for number, request in enumerate(requests, 1):
-                name = f"{re.sub(r'[^A-Za-z0-9._-]', '_', reviewer)[:100]}-{number}.txt"
+                name = f"{as_file_name(reviewer)}-{number}.txt"
                 write_atomically(folder / name, f"{request.prompt.system}\n\n{request.prompt.user}\n".encode())
 
     @contextlib.contextmanager

@@ -28,7 +28,7 @@ def seat_of(panelist: Panelist, replies: Sequence[Reply[Any]]) -> Seat:
         failure=failures[0].kind if failures else None,
         model=served.model if served else panelist.model,
         model_source=served.model_source if served else "pinned" if panelist.model else "unknown",
-        evidence_class=panelist.backend.evidence_class,
+        evidence_class=panelist.backend.traits.evidence_class,
         attempts=sum(reply.attempts for reply in replies),
         elapsed_ms=elapsed,
         usage=total_usage((reply.usage for reply in replies), elapsed),

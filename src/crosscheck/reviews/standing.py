@@ -1,18 +1,19 @@
 """How far a finding is to be believed. Pure functions of who said what, and of what crosscheck could check."""
 
 import hashlib
-import math
 from collections.abc import Sequence
 
 from msgspec import structs
 
+from crosscheck.reviews.belief import Electorate, is_agreed, support
 from crosscheck.reviews.finding import Finding, Group, Severity, Source, Stance, Status, Verification
 
 _VERIFICATION_WEIGHT = {Verification.GROUNDED: 1.0, Verification.OUT_OF_SCOPE: 0.6, Verification.UNVERIFIED: 0.4}
+_UNCHECKED_WEIGHT = 0.8
 _STATUS_WEIGHT = {"contested": 0.5, "rejected": 0.1, "dismissed": 0.0}
 
 
-def status_of(group: Group, panel_voices: int) -> Status:
+def status_of(group: Group, electorate: Electorate) -> Status:
     if group.established:
         return "confirmed"
     refuters, upholders = _voices(group, Stance.REFUTED), _voices(group, Stance.UPHELD)
@@ -20,28 +21,27 @@ def status_of(group: Group, panel_voices: int) -> Status:
         weighty = group.severity.reaches(Severity.HIGH) or len(group.voices) > 1
         enough_against = group.rejected_by and (not weighty or len(refuters | {group.rejected_by}) > 1)
         return "rejected" if enough_against and not upholders else "contested"
-    agreed = len(group.voices) >= max(2, math.ceil(panel_voices / 3))
-    return "confirmed" if agreed or upholders else "unconfirmed"
+    return "confirmed" if is_agreed(group, electorate) or upholders else "unconfirmed"
 
 
 def is_open(group: Group, status: Status) -> bool:
     if status in ("rejected", "dismissed"):
         return False
-    verifications = [report.verification for report in group.reports]
-    if Verification.GROUNDED in verifications:
+    if any(report.verification is Verification.GROUNDED or not report.checked for report in group.reports):
         return True
     return len({report.voice for report in group.reports if report.verification is Verification.UNVERIFIED}) > 1
 
 
-def score_of(group: Group, status: Status) -> float:
-    """Each further voice halves the remaining doubt."""
-    support = 1.0 if group.established else 1 - 0.5 ** (len(group.voices) + len(_voices(group, Stance.UPHELD)))
-    return round(support * _VERIFICATION_WEIGHT[group.lead.verification] * _STATUS_WEIGHT.get(status, 1.0), 3)
+def score_of(group: Group, status: Status, electorate: Electorate) -> float:
+    """A cross-examiner who upholds it halves the remaining doubt."""
+    doubt = 0.0 if group.established else (1 - support(group, electorate)) / 2 ** len(_voices(group, Stance.UPHELD))
+    checked = _VERIFICATION_WEIGHT[group.lead.verification] if group.lead.checked else _UNCHECKED_WEIGHT
+    return round((1 - doubt) * checked * _STATUS_WEIGHT.get(status, 1.0), 4)
 
 
-def ranked(groups: Sequence[Group], panel_voices: int) -> list[tuple[Group, Finding]]:
+def ranked(groups: Sequence[Group], electorate: Electorate) -> list[tuple[Group, Finding]]:
     """Each group with its finding: open ones first, then worst first, then most believable first."""
-    pairs = [(group, _finding(group, id_, panel_voices)) for group, id_ in zip(groups, _ids(groups), strict=True)]
+    pairs = [(group, _finding(group, id_, electorate)) for group, id_ in zip(groups, _ids(groups), strict=True)]
     return sorted(pairs, key=lambda pair: _rank(pair[1]))
 
 
@@ -49,15 +49,15 @@ def _rank(finding: Finding) -> tuple[bool, int, float, str, int, str]:
     return not finding.open, finding.severity.rank, -finding.score, finding.file or "", finding.line or 0, finding.id
 
 
-def _finding(group: Group, id_: str, panel_voices: int) -> Finding:
-    status = status_of(group, panel_voices)
+def _finding(group: Group, id_: str, electorate: Electorate) -> Finding:
+    status = status_of(group, electorate)
     return Finding(
         **structs.asdict(structs.replace(group.lead.claim, severity=group.severity)),
         id=id_,
         status=status,
         verification=group.lead.verification,
         open=is_open(group, status),
-        score=score_of(group, status),
+        score=score_of(group, status, electorate),
         sources=[
             Source(each.reviewer, each.index, each.claim.title, each.claim.severity, each.claim.file, each.claim.line)
             for each in group.reports

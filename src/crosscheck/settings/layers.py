@@ -19,23 +19,33 @@ MAX_FILE_BYTES = 1_000_000
 Layer = dict[str, Any]
 
 
-def load(env: Environment, root: Path | None, project_files: Mapping[str, bytes]) -> tuple[Settings, list[str]]:
-    """The settings, and a warning for whatever a project file asked for that it may not have."""
+class Loaded(msgspec.Struct, frozen=True):
+    settings: Settings
+    warnings: list[str]
+    """One for whatever a project file asked for that it may not have."""
+    named_by_project: set[str]
+    """Providers that only an untrusted project file names."""
+
+
+def load(env: Environment, root: Path | None, project_files: Mapping[str, bytes]) -> Loaded:
     merged = _user_layer(env)
     warnings = []
+    named_by_project: set[str] = set()
     for name in PROJECT_FILES:
         if root is None or name not in project_files:
             continue
         layer = parse(name, project_files[name])
         if not trust.is_trusted(env, root, name, project_files[name]):
-            layer, refused = trust.restrict(layer, _validate("the configuration", merged))
+            before = _validate("the configuration", merged)
+            layer, refused = trust.restrict(layer, before)
+            named_by_project |= trust.named_providers(_validate(name, layer)) - trust.named_providers(before)
             if refused:
                 warnings.append(
                     f"Ignored {', '.join(refused)} in {name}: a project file may set that only after you have read it "
                     "and run `crosscheck trust`."
                 )
         merged = _merge(merged, layer)
-    return _validate("the environment", _merge(merged, _environment_layer(env))), warnings
+    return Loaded(_validate("the environment", _merge(merged, _environment_layer(env))), warnings, named_by_project)
 
 
 def read_project_files(root: Path) -> dict[str, bytes]:

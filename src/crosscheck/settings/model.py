@@ -8,6 +8,11 @@ Effort = Literal["low", "medium", "high", "xhigh", "max"]
 ProviderName = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9_-]{0,39}\Z")]
 
 
+def provider_of(name: str) -> str:
+    """The provider in `name` or `name:model`."""
+    return name.partition(":")[0].strip().lower()
+
+
 class Table(Struct, frozen=True, forbid_unknown_fields=True):
     """A misspelt key is an error, not a setting that silently does nothing."""
 
@@ -19,8 +24,8 @@ class Retries(Table, frozen=True):
 
 class RateLimit(Table, frozen=True):
     max_concurrency: Annotated[
-        int, Meta(ge=1, description="Requests in flight to this provider. It halves on a 429 and then recovers.")
-    ] = 8
+        int, Meta(ge=1, description="Requests in flight, instead of 8 for an API. It halves on a 429, then recovers.")
+    ]
 
 
 class Cache(Table, frozen=True):
@@ -48,6 +53,24 @@ class Storage(Table, frozen=True):
     db_path: Annotated[str | None, Meta(description="The database file, instead of `.crosscheck/db.sqlite`.")] = None
 
 
+class Lane(Table, frozen=True):
+    use_api_key: Annotated[
+        bool, Meta(description="Pass the vendor's API key to this CLI even when it is logged in, and pay per token.")
+    ] = False
+
+
+class Instance(Table, frozen=True):
+    cli: Annotated[str, Meta(description="The lane that this reviewer runs.")]
+    model: Annotated[str | None, Meta(description="Its model.")] = None
+    agent: Annotated[str | None, Meta(description="Its agent, for a lane that has them.")] = None
+
+
+class Roles(Table, frozen=True):
+    plan: Annotated[str | None, Meta(description="Who reviews plans when no reviewer is named or configured.")] = None
+    code: Annotated[str | None, Meta(description="The same for code and security.")] = None
+    tests: Annotated[str | None, Meta(description="The same for tests.")] = None
+
+
 class ReviewSettings(Table, frozen=True):
     default_reviewers: Annotated[list[str], Meta(description="Who reviews when none is named.")] = []
     judge: Annotated[str | None, Meta(description="Who judges, instead of the strongest reviewer.")] = None
@@ -56,6 +79,11 @@ class ReviewSettings(Table, frozen=True):
     max_prompt_tokens: Annotated[
         int, Meta(ge=2000, description="A larger change is split into parts, as is one too large for a window.")
     ] = 100_000
+    reviewer_instances: dict[ProviderName, Instance] = {}
+    parallel_lanes: Annotated[bool, Meta(description="When false, agent CLIs and local servers take turns.")] = True
+    ollama_host: Annotated[str | None, Meta(description="Ollama's address, instead of its default.")] = None
+    lm_studio_host: Annotated[str | None, Meta(description="LM Studio's address, instead of its default.")] = None
+    llama_cpp_host: Annotated[str | None, Meta(description="llama.cpp's address, instead of its default.")] = None
     runs_dir: Annotated[str | None, Meta(description="Where run folders go, instead of `.crosscheck/runs`.")] = None
 
 
@@ -74,6 +102,8 @@ class Settings(Table, frozen=True):
         None
     )
     endpoints: dict[ProviderName, Endpoint] = {}
+    lanes: dict[str, Lane] = {}
+    roles: Roles = field(default_factory=Roles)
     rate_limits: dict[str, RateLimit] = {}
     retries: Retries = field(default_factory=Retries)
     cache: Cache = field(default_factory=Cache)

@@ -6,8 +6,10 @@ from functools import reduce
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
+from msgspec.structs import astuple
+
 from crosscheck.settings.environment import Environment
-from crosscheck.settings.model import Settings
+from crosscheck.settings.model import Settings, provider_of
 
 Rule = Callable[[Any, Any, Settings], bool]
 """Given the project's value, the user's value and the user's settings: may the project have its way?"""
@@ -31,9 +33,19 @@ def _fewer(value: list[str], current: list[str] | None, user: Settings) -> bool:
 
 def _own_panel(value: str | list[str], current: object, user: Settings) -> bool:
     """A user who has chosen a panel has chosen who may see their code."""
-    chosen = {_provider(name) for name in user.review.default_reviewers or user.providers}
-    named = {_provider(name) for name in ([value] if isinstance(value, str) else value)}
+    chosen = {provider_of(name) for name in user.review.default_reviewers or _holders(user) or user.providers}
+    named = {provider_of(name) for name in ([value] if isinstance(value, str) else value)}
     return not chosen or (bool(named) and named <= chosen)
+
+
+def _holders(settings: Settings) -> list[str]:
+    return [name for name in astuple(settings.roles) if name]
+
+
+def named_providers(settings: Settings) -> set[str]:
+    review = settings.review
+    names = [*settings.providers, settings.moderator, *review.default_reviewers, review.judge, *_holders(settings)]
+    return {provider_of(name) for name in names if name}
 
 
 def _inside_repository(value: str, current: object, user: Settings) -> bool:
@@ -58,6 +70,7 @@ _RULES: dict[str, Rule] = {
     "review.judge": _own_panel,
     "review.models": _always,
     "review.effort": _always,
+    "review.parallel_lanes": _lower,
     "review.max_prompt_tokens": _lower,
     "review.runs_dir": _inside_repository,
 }
@@ -92,7 +105,3 @@ def _approval(env: Environment, root: Path, name: str, content: bytes) -> Path:
     # Git may hand the same file out with other line endings than the checkout has.
     digest = hashlib.sha256(bytes(root / name) + b"\0" + content.replace(b"\r\n", b"\n"))
     return env.config_folder / "trusted" / digest.hexdigest()
-
-
-def _provider(name: str) -> str:
-    return name.partition(":")[0].strip().lower()

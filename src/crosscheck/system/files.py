@@ -1,6 +1,7 @@
 """Writing files so that a reader never sees half of one, and keeping paths inside a repository."""
 
 import os
+import re
 from pathlib import Path
 
 from crosscheck.errors import CrosscheckError, ErrorCode
@@ -14,6 +15,10 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def as_file_name(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9._-]|^\.", "_", name)[:100]
 
 
 def is_inside(root: Path, path: Path) -> bool:

@@ -5,13 +5,23 @@ from typing import Annotated, Unpack
 import msgspec
 from msgspec import Struct
 
-from crosscheck.backends.panelist import Panelist, Prompt
+from crosscheck.backends.backend import Prompt
+from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.reply import ErrorKind, FailureKind, Reply, Usage
-from crosscheck.engine.arguments import MAX_TEXT_CHARACTERS, Arg, ModelArgs, Providers, Quorum, invalid_argument
+from crosscheck.engine.arguments import (
+    MAX_TEXT_CHARACTERS,
+    Arg,
+    Everyone,
+    Exclude,
+    ModelArgs,
+    Providers,
+    Quorum,
+    invalid_argument,
+)
 from crosscheck.engine.estimate import estimate, refuse_if_too_costly
 from crosscheck.engine.fan_out import until_quorum
 from crosscheck.engine.operation import operation
-from crosscheck.engine.panel import choose_panel
+from crosscheck.engine.panel import choose_panel, wish_of
 from crosscheck.engine.prompting import fence, read_prompt
 from crosscheck.engine.run import Run
 from crosscheck.engine.structured import TEXT
@@ -56,15 +66,18 @@ async def confer(
         str | None, Arg("Material that the question is about: code, a diff, a design.", metavar="TEXT|-", stdin=True)
     ] = None,
     providers: Providers = None,
+    all: Everyone = False,
+    exclude: Exclude = None,
     quorum: Quorum = None,
     **_: Unpack[ModelArgs],
 ) -> Conference:
     """Ask several models one question and get each one's own answer.
 
-    They answer at the same time and cannot see each other. They see only the question and the context.
+    They answer at the same time and cannot see each other. API models see only the question and the
+    context; agent CLIs can also read a copy of the repository.
     """
     prompt = _prompt(question, context)
-    panel = await choose_panel(run, providers or run.settings.providers)
+    panel = await choose_panel(run, wish_of(providers, all, exclude, run.settings.providers))
     for name, reason in panel.left_out.items():
         run.warn(f"Skipped {name}: {reason}.")
     estimates = [await estimate(run, member, [run.request(member, prompt, TEXT)]) for member in panel.members]

@@ -4,14 +4,15 @@ from typing import Annotated, Literal, Unpack
 
 from msgspec import Meta
 
-from crosscheck.engine.arguments import Arg, ModelArgs, Providers, Quorum, invalid_argument
+from crosscheck.engine.arguments import Arg, Everyone, Exclude, ModelArgs, Providers, Quorum, invalid_argument
 from crosscheck.engine.fan_out import both
 from crosscheck.engine.operation import operation
 from crosscheck.engine.run import Run
+from crosscheck.engine.snapshot import State
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.reviews.brief import Brief
 from crosscheck.reviews.change import read_change
-from crosscheck.reviews.lineup import Lineup, choose_lineup
+from crosscheck.reviews.lineup import Lineup, choose_lineup, reviewers_wish
 from crosscheck.reviews.pipeline import Order, Pipeline
 from crosscheck.reviews.result import Review
 from crosscheck.reviews.run_folder import RunFolder
@@ -38,6 +39,8 @@ async def review(
     path: Annotated[list[Pattern] | None, Arg("Only files that match, from the root.", metavar="GLOB")] = None,
     intent: Annotated[Note | None, Arg("What the change is meant to do.", metavar="TEXT")] = None,
     providers: Providers = None,
+    all: Everyone = False,
+    exclude: Exclude = None,
     quorum: Quorum = None,
     judge: Annotated[str | None, Arg("Who judges. Default: the strongest reviewer.", metavar="NAME")] = None,
     skip_judge: Annotated[bool, Arg("Merge the findings without cross-examining or judging them.")] = False,
@@ -54,7 +57,8 @@ async def review(
     named_folder = RunFolder(run.path(run_dir)) if run_dir else None
     chosen = choose_scope(scope, uncommitted, base, commit, target)
     subject = await _read_subject(run, chosen, path or [])
-    lineup = await choose_lineup(run, providers or [], judge, judging=not skip_judge) if subject.files else Lineup()
+    wish = reviewers_wish(run, providers, all, exclude)
+    lineup = await choose_lineup(run, wish, judge, judging=not skip_judge) if subject.files else Lineup()
     brief = Brief(intent, extra_instructions)
     order = Order(kind=kind, target=target or str(chosen), brief=brief, quorum=quorum, judging=not skip_judge)
     pipeline = Pipeline(run, order, subject, lineup, named_folder or await RunFolder.for_run(run))
@@ -71,6 +75,7 @@ async def _read_subject(run: Run, scope: Scope, paths: list[str]) -> Subject:
     git = Git(run.root, run.env.variables)
     span, _ = await both(locate(git, scope), git.disable_filters())
     change = await read_change(git, span, paths)
+    run.state = State(base=span.base, head=span.head, staged=scope.kind == "staged")
     if span.head:
         run.project_files = change.base_project_files  # a change cannot rewrite the rules that it is reviewed by
     if scope.is_default and run.env.is_on("CI") and not (change.files or change.missed):

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from crosscheck.engine.arguments import Arg
 from crosscheck.engine.operation import operation
-from crosscheck.engine.panel import HOW_TO_GET_A_PROVIDER, panelist_named, resolve, strongest_first
+from crosscheck.engine.panel import HOW_TO_GET_A_PROVIDER, Wish, resolve, seat, strongest_first
 from crosscheck.engine.run import Run
 from crosscheck.version import VERSION
 
@@ -46,15 +46,18 @@ async def ping(run: Run, echo: Annotated[str | None, Arg("Text to send back.", m
 @operation(read_only=True)
 async def list_providers(run: Run) -> ProviderList:
     """List every provider, its model, and whether it can be used."""
-    active = strongest_first(run, (await resolve(run, run.settings.providers)).members)
-    problems = await asyncio.gather(*(backend.probe() for backend in run.backends.values()))
-    providers = []
-    for name, problem in zip(run.backends, problems, strict=True):
-        seated = next((member for member in active if member.backend.name == name), None)
-        panelist = seated or panelist_named(run, name)
-        reason = problem.reason if problem else None if run.allows(name) else "not on provider_allowlist"
-        model = panelist.model if panelist else None
-        providers.append(Provider(name=name, available=not problem, active=bool(seated), model=model, reason=reason))
+    active = strongest_first(run, (await resolve(run, Wish(names=run.settings.providers))).members)
+    seated = {member.backend.name: member for member in reversed(active)}
+    providers = [
+        Provider(
+            name=each.name,
+            available=not probe.problem,
+            active=each.name in seated,
+            model=seated.get(each.name, each).model,
+            reason=probe.problem or (None if run.allows(each.name) else "not on provider_allowlist"),
+        )
+        for each, probe in await asyncio.gather(*(seat(run, name, Wish()) for name in run.backends))
+    ]
     return ProviderList(
         tool=run.tool,
         providers=providers,

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from crosscheck.backends.panelist import Request
+from crosscheck.backends.backend import Request
 from crosscheck.backends.prices import Tokens
 from crosscheck.backends.reply import FailureKind
 from crosscheck.backends.vendors import Vendor

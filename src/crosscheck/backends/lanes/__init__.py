@@ -1,0 +1,1 @@
+"""Agent CLIs and linters, each described by a manifest."""

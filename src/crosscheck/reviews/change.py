@@ -1,25 +1,25 @@
 """Reads a change out of git: every file in it ends up as text to review, deliberately skipped, or missed."""
 
 import os
-import stat
 from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
 from crosscheck.engine.arguments import invalid_argument
+from crosscheck.engine.attributes import attribute_files
 from crosscheck.engine.fan_out import together
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.reviews import skipping
-from crosscheck.reviews.patch import SUBMODULE_MODE, Entry, display_path, parse_patch, source_file
+from crosscheck.reviews.patch import Entry, display_path, parse_patch, source_file
 from crosscheck.reviews.result import Skipped
 from crosscheck.reviews.scope import Span
 from crosscheck.reviews.source_file import SourceFile
 from crosscheck.settings.layers import PROJECT_FILES
-from crosscheck.system.git import MAX_OUTPUT_BYTES, Git
+from crosscheck.system.git import MAX_FILE_BYTES as MAX_FILE_BYTES
+from crosscheck.system.git import MAX_OUTPUT_BYTES, SUBMODULE_MODE, Git, read_as_git_does
 
 MAX_FILES = 20_000
-MAX_FILE_BYTES = 5_000_000
 
 _TOO_LARGE = f"larger than {MAX_FILE_BYTES // 1_000_000} MB"
 _SNIFF_BYTES = 8000
@@ -85,12 +85,14 @@ class _Reader:
             )
 
     async def sort_out(self, entries: list[Entry]) -> Change:
-        attribute_files = skipping.attribute_files(entry.path for entry in entries)
-        base = await self._git.read_blobs(self._span.base, [*PROJECT_FILES, *attribute_files])
+        names = attribute_files(path for entry in entries for path in (entry.old_path, entry.path))
+        base = await self._git.read_blobs(self._span.base, [*PROJECT_FILES, *names])
         self._change.base_project_files.update({name: base.pop(name) for name in PROJECT_FILES if name in base})
         attributes = skipping.Attributes(base)
         for entry in sorted(entries, key=lambda entry: entry.name):
             reason = skipping.reason_by_name(entry.path, entry.old_path) or attributes.reason(entry.path)
+            if attributes.is_encrypted(entry.old_path):
+                reason = reason or skipping.ENCRYPTED
             if reason == skipping.SECRET_FILE:
                 self._keep_secret_file(entry)
             if reason:
@@ -176,14 +178,10 @@ class _LeftOutError(Exception):
 
 
 def _read_working_file(path: Path, limit: int) -> bytes:
-    """As git sees it: a link is the text of its target, and is never followed."""
     try:
-        mode = path.lstat().st_mode
-        if stat.S_ISLNK(mode):
-            return bytes(path.readlink())
-        if not stat.S_ISREG(mode):
-            raise _LeftOutError("not a regular file", on_purpose=True)
-        with path.open("rb") as file:
-            return file.read(limit)
+        mode, content = read_as_git_does(path, limit)
     except OSError as error:
         raise _LeftOutError(f"cannot be read ({error.strerror})", on_purpose=False) from error
+    if not mode:
+        raise _LeftOutError("not a regular file", on_purpose=True)
+    return content

@@ -2,30 +2,19 @@
 
 import re
 
-from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.reviews.source_file import SourceFile
+from crosscheck.system.git import LINK_MODE, Difference, parse_differences
 
-SUBMODULE_MODE = "160000"
-LINK_MODE = "120000"
-
-_RAW_ENTRY = re.compile(rb":(\d+) (\d+) (\w+) (\w+) ([A-Z])\d*\0([^\0]+)\0")
 _ESCAPES = dict(zip(b'\a\b\t\n\v\f\r"\\', b'abtnvfr"\\', strict=True))
 _STATUSES = {"A": "added", "D": "deleted", "T": "changed type"}
 
 
-class Entry(Struct, frozen=True):
-    """One changed path. Names stay bytes here, since git allows any."""
+class Entry(Difference, frozen=True):
+    """One changed path, with its part of the patch."""
 
-    status: str
-    old_name: bytes
-    name: bytes
-    old_mode: str
-    mode: str
-    old_blob: str
-    blob: str
     sections: tuple[bytes, ...] = ()
 
     @property
@@ -50,12 +39,12 @@ def display_path(name: bytes) -> str:
 
 def parse_patch(output: bytes) -> list[Entry]:
     """Names come from the NUL-separated listing, and every section of the patch must belong to one of them."""
-    listed, position = _parse_listing(output)
+    listed, position = parse_differences(output)
     text = re.sub(rb"(?m)^\* Unmerged path .*\n", b"", output[position:].removeprefix(b"\0"))
     sections = (b"\n" + text.removesuffix(b"\n")).split(b"\ndiff --git ")[1:]
     sections.reverse()
     entries = []
-    for entry in listed:
+    for entry in (Entry(*astuple(difference)) for difference in listed):
         header = _quoted(b"a/" + entry.old_name) + b" " + _quoted(b"b/" + entry.name) + b"\n"
         own = []
         while sections and sections[-1].startswith(header):  # a file that became a link has two
@@ -88,19 +77,6 @@ def _describe(entry: Entry, rows: list[str]) -> str:
     if None not in (was, now) and was != now:
         words.append(f"line endings now {'CRLF' if now else 'LF'}")
     return ", ".join(words)
-
-
-def _parse_listing(output: bytes) -> tuple[list[Entry], int]:
-    entries, position = [], 0
-    while raw := _RAW_ENTRY.match(output, position):
-        old_mode, mode, old_blob, blob, status = (field.decode() for field in raw.groups()[:5])
-        old_name = name = raw[6]
-        position = raw.end()
-        if status in "RC":
-            name = output[position : output.index(b"\0", position)]
-            position += len(name) + 1
-        entries.append(Entry(status, old_name, name, old_mode, mode, old_blob, blob))
-    return entries, position
 
 
 def _quoted(name: bytes) -> bytes:

@@ -68,8 +68,8 @@ def _parse(text: str) -> Scope:
 async def locate(git: Git, scope: Scope) -> Span:
     match scope.kind:
         case "uncommitted" | "staged":
-            head = await _find_commit(git, "HEAD")
-            return Span(scope, head or await _empty_tree(git), unborn=head is None)
+            head = await git.find_commit("HEAD")
+            return Span(scope, head or await git.empty_tree(), unborn=head is None)
         case "commit":
             head = await _commit(git, scope.ref)
             return Span(scope, await _parent(git, head), head)
@@ -101,40 +101,27 @@ async def _parent(git: Git, commit: str) -> str:
     header = (await git.output("cat-file", "commit", commit)).partition(b"\n\n")[0]
     parent = next((line[7:].decode() for line in header.split(b"\n") if line.startswith(b"parent ")), None)
     if parent is None:
-        return await _empty_tree(git)
-    if await _find_commit(git, parent) is None:
+        return await git.empty_tree()
+    if await git.find_commit(parent) is None:
         raise _not_found(f"This is a shallow clone, and it lacks the parent of {commit[:12]}.", _DEEPEN)
     return parent
 
 
 async def _commits(git: Git, *refs: str) -> list[str]:
-    found = await asyncio.gather(*(_find_commit(git, ref) for ref in refs))
+    found = await asyncio.gather(*(git.find_commit(ref) for ref in refs))
     return [commit or await _commit(git, ref) for ref, commit in zip(refs, found, strict=True)]
 
 
 async def _commit(git: Git, ref: str) -> str:
-    if commit := await _find_commit(git, ref):
+    if commit := await git.find_commit(ref):
         return commit
     if not await git.output("rev-list", "--all", "--max-count=1"):
         raise _not_found("This repository has no commits yet.", "Review your files with the scope `uncommitted`.")
     if await _is_shallow(git):
         raise _not_found(f"{ref!r} is not a commit in this shallow clone.", f"Check the name, and fetch it. {_DEEPEN}")
-    if await _find_commit(git, f"origin/{ref}"):
+    if await git.find_commit(f"origin/{ref}"):
         raise _not_found(f"There is no local branch {ref!r}.", f"Use origin/{ref}.")
     raise _not_found(f"{ref!r} is not a commit, branch or tag here.", "Check it with `git branch -a`, or fetch it.")
-
-
-async def _find_commit(git: Git, ref: str) -> str | None:
-    if ref.startswith(("-", "^")) or not ref.isprintable():
-        return None
-    found = await git.attempt("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")
-    if found.exit_code > 1 and "@{" not in ref:  # for a missing upstream or reflog entry, git dies despite --quiet
-        raise git.failure(found)
-    return found.stdout.decode().strip() or None
-
-
-async def _empty_tree(git: Git) -> str:
-    return (await git.output("hash-object", "-t", "tree", "--stdin")).decode().strip()
 
 
 async def _is_shallow(git: Git) -> bool:

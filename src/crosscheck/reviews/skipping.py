@@ -1,14 +1,16 @@
 """Which files are deliberately not reviewed. Only names and the base decide, so a change cannot exempt itself."""
 
 import re
-from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 
+from crosscheck.engine import attributes
+from crosscheck.engine.attributes import attribute_files as attribute_files
 from crosscheck.engine.secrets import is_secret_file
 from crosscheck.reviews.source_file import SourceFile
 
 SECRET_FILE = "secret file"
 BINARY = "binary"
+ENCRYPTED = "encrypted with git-crypt"
 GENERATED = "generated"
 
 _LOCK_FILES = {
@@ -25,13 +27,6 @@ _BINARY_ENDINGS = (
 )
 _GENERATED_MARKER = re.compile(r"\W{1,8}(@generated\b|(code )?(auto-?)?generated\b.*\bdo not (edit|modify)\b)", re.I)
 _RUN_FOLDER = re.compile(r"(^|/)\d{8}-\d{6}-[0-9a-f]{6}/(bundle\.json|prompts/[^/]+\.txt)$")
-_REASONS_BY_ATTRIBUTE = {
-    "linguist-generated": GENERATED,
-    "linguist-generated=true": GENERATED,
-    "filter=lfs": "stored in Git LFS",
-    "filter=git-crypt": "encrypted with git-crypt",
-}
-_NEGATIONS = {"-linguist-generated", "!linguist-generated", "linguist-generated=false"}
 
 
 def reason_by_name(path: str, old_path: str) -> str | None:
@@ -43,6 +38,15 @@ def reason_by_name(path: str, old_path: str) -> str | None:
     if name.endswith(_GENERATED_ENDINGS):
         return GENERATED
     return "output of an earlier review" if _RUN_FOLDER.search(path) else None
+
+
+class Attributes(attributes.Attributes):
+    def reason(self, path: str) -> str | None:
+        if self.is_encrypted(path):
+            return ENCRYPTED
+        if self.is_in_lfs(path):
+            return "stored in Git LFS"
+        return GENERATED if self.is_generated(path) else None
 
 
 def has_binary_name(path: str) -> bool:
@@ -60,46 +64,3 @@ def was_generated(file: SourceFile) -> bool:
         mark == " " and _GENERATED_MARKER.match(line[:300])
         for mark, line in zip(file.marks, file.lines[:5], strict=False)
     )
-
-
-def attribute_files(paths: Iterable[str]) -> list[str]:
-    folders = {
-        folder
-        for parent in {path.rpartition("/")[0] for path in paths}
-        for folder in PurePosixPath(parent, "_").parents
-    }
-    return sorted((str(folder / ".gitattributes") for folder in folders), key=lambda name: (name.count("/"), name))
-
-
-class Attributes:
-    """The few git attributes that matter here. `git check-attr` would read the changed files, not the base's."""
-
-    def __init__(self, files: Mapping[str, bytes]) -> None:
-        self._rules: list[tuple[str, re.Pattern[str], str | None]] = []
-        for name, content in files.items():
-            for line in content.decode("utf-8-sig", "replace").splitlines():
-                pattern, *attributes = line.split() or ["#"]
-                for attribute in attributes:
-                    if (attribute in _REASONS_BY_ATTRIBUTE or attribute in _NEGATIONS) and (regex := _compile(pattern)):
-                        self._rules.append(
-                            (name.removesuffix(".gitattributes"), regex, _REASONS_BY_ATTRIBUTE.get(attribute))
-                        )
-
-    def reason(self, path: str) -> str | None:
-        for folder, pattern, reason in reversed(self._rules):
-            match = path.startswith(folder) and pattern.search(path.removeprefix(folder))
-            # Unlike an ignore rule, an attribute that matches a folder says nothing of the files in it.
-            if match and not match.groupdict().get("ps_d"):
-                return reason
-        return None
-
-
-def _compile(pattern: str) -> re.Pattern[str] | None:
-    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
-
-    if pattern.startswith(("#", "!")):
-        return None
-    try:
-        return GitIgnoreSpecPattern(pattern).regex
-    except (ValueError, re.error):
-        return None

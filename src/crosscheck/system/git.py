@@ -1,13 +1,24 @@
 """Runs git so that nothing the repository configures is executed and nothing in it is written."""
 
 import os
-from collections.abc import Mapping, Sequence
+import re
+import stat
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+
+from msgspec import Struct
 
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.system import process
 
 MAX_OUTPUT_BYTES = 100_000_000
+MAX_FILE_BYTES = 5_000_000
+
+ABSENT_MODE = "000000"
+FILE_MODE = "100644"
+EXECUTABLE_MODE = "100755"
+LINK_MODE = "120000"
+SUBMODULE_MODE = "160000"
 
 # Other GIT_ variables, as a hook inherits them, would point git at another repository or change its output.
 _KEPT_VARIABLES = ("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_SSH", "GIT_SSL_", "GIT_CEILING_DIRECTORIES")
@@ -17,6 +28,45 @@ _SAFE_CONFIG = {
     "core.quotePath": "false",
     "diff.suppressBlankEmpty": "false",
 }
+_RAW_DIFFERENCE = re.compile(rb":(\d+ \d+ \w+ \w+ [A-Z])\d*\0([^\0]+)\0")
+
+
+class Difference(Struct, frozen=True, gc=False):
+    """One changed path. Names stay bytes here, since git allows any."""
+
+    status: str
+    old_name: bytes
+    name: bytes
+    old_mode: str
+    mode: str
+    old_blob: str
+    blob: str
+
+
+def parse_differences(output: bytes) -> tuple[list[Difference], int]:
+    """Reads what `-z --raw` lists, and says where that ends."""
+    differences, position = [], 0
+    while raw := _RAW_DIFFERENCE.match(output, position):
+        old_mode, mode, old_blob, blob, status = raw[1].decode().split(" ")
+        old_name = name = raw[2]
+        position = raw.end()
+        if status in "RC":
+            name = output[position : output.index(b"\0", position)]
+            position += len(name) + 1
+        differences.append(Difference(status, old_name, name, old_mode, mode, old_blob, blob))
+    return differences, position
+
+
+def read_as_git_does(path: Path | str, limit: int) -> tuple[str, bytes]:
+    """A working file's mode and first bytes. A link is the text of its target; a folder or device has no mode."""
+    status = os.lstat(path)
+    if stat.S_ISLNK(status.st_mode):
+        return LINK_MODE, bytes(Path(path).readlink())
+    if not stat.S_ISREG(status.st_mode):
+        return "", b""
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - making a Path costs as much as the read
+        content = file.readall() if status.st_size < limit else file.read(limit)
+    return EXECUTABLE_MODE if status.st_mode & stat.S_IXUSR else FILE_MODE, content
 
 
 def find_root(start: Path) -> Path | None:
@@ -36,6 +86,13 @@ class Git:
         if index := self._commit_index(variables):
             self._env["GIT_INDEX_FILE"] = index
         self.configure(_SAFE_CONFIG)
+
+    def without_user_config(self, root: Path) -> "Git":
+        """Git for a repository of our own, which none of the user's hooks, filters or signing keys should touch."""
+        dropped = ("GIT_CONFIG_", "GIT_INDEX_FILE")
+        variables = {name: value for name, value in self._env.items() if not name.startswith(dropped)}
+        variables |= {"HOME": os.devnull, "XDG_CONFIG_HOME": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+        return Git(root, variables)
 
     def configure(self, config: Mapping[str, str]) -> None:
         """Overrides config for later commands. Unlike `-c`, the environment carries any key, even one with `=`."""
@@ -70,20 +127,44 @@ class Git:
             raise self.failure(finished)
         return finished.stdout
 
+    async def find_commit(self, ref: str) -> str | None:
+        if ref.startswith(("-", "^")) or not ref.isprintable():
+            return None
+        found = await self.attempt("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")
+        if found.exit_code > 1 and "@{" not in ref:  # for a missing upstream or reflog entry, git dies despite --quiet
+            raise self.failure(found)
+        return found.stdout.decode().strip() or None
+
+    async def empty_tree(self) -> str:
+        return (await self.output("hash-object", "-t", "tree", "--stdin")).decode().strip()
+
     async def read_blobs(self, commit: str, paths: Sequence[str]) -> dict[str, bytes]:
         """The content of those paths that are files in the commit."""
-        asked = [path for path in paths if path.isprintable()]
-        output = await self.output("cat-file", "--batch", stdin="".join(f"{commit}:{p}\n" for p in asked).encode())
+        blobs = await self.read_objects([f"{commit}:{path}" for path in paths if path.isprintable()])
+        return {name.removeprefix(f"{commit}:"): content for name, content in blobs.items()}
+
+    async def read_objects(self, names: Sequence[str]) -> dict[str, bytes]:
+        """The content of those objects that exist and are blobs."""
+        output = await self._cat_file("--batch", names)
         blobs, position = {}, 0
-        for path in asked:
+        for name in names:
             end = output.index(b"\n", position)
             *_, kind, size = output[position:end].split(b" ")
             position = end + 1
             if size.isdigit():
                 if kind == b"blob":
-                    blobs[path] = output[position : position + int(size)]
+                    blobs[name] = output[position : position + int(size)]
                 position += int(size) + 1
         return blobs
+
+    async def sizes(self, objects: Collection[str]) -> dict[str, int]:
+        sizes = (await self._cat_file("--batch-check=%(objectsize)", objects)).splitlines()
+        return {name: int(size) for name, size in zip(objects, sizes, strict=True) if size.isdigit()}
+
+    async def _cat_file(self, batch: str, names: Collection[str]) -> bytes:
+        if not names:
+            return b""
+        return await self.output("cat-file", batch, "--buffer", stdin="\n".join([*names, ""]).encode())
 
     def failure(self, finished: process.Finished) -> CrosscheckError:
         return CrosscheckError(

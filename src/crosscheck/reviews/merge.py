@@ -7,6 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 
+from msgspec.structs import replace
+
 from crosscheck.reviews.finding import Group, Report, Verification
 
 _THRESHOLD = 0.3
@@ -38,6 +40,12 @@ def merge(reports: Iterable[Report]) -> list[Group]:
         if (similarity := _similarity(ordered[a], ordered[b], vectors[a], vectors[b])) > 0 or similarity == -math.inf
     }
     return [Group(best_first([ordered[i] for i in members])) for members in _average_linkage(len(ordered), links)]
+
+
+def same_cause(a: Report, b: Report) -> float:
+    """How alike two reports are, or 0 when they are not alike enough to merge."""
+    similarity = _similarity(a, replace(b, reviewer=f"not {a.reviewer}"), *_vectors([a, b]))
+    return similarity if similarity >= _THRESHOLD else 0.0
 
 
 def best_first(reports: Sequence[Report]) -> tuple[Report, ...]:

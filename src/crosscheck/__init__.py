@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from crosscheck.reviews.finding import Finding as Finding
     from crosscheck.reviews.result import Review as Review
     from crosscheck.tools.conferring import confer as confer
+    from crosscheck.tools.deciding import findings as findings
+    from crosscheck.tools.merging import merge as merge
     from crosscheck.tools.reviewing import review as review
     from crosscheck.tools.status import list_providers as list_providers
     from crosscheck.tools.status import ping as ping

@@ -15,6 +15,7 @@ class ErrorCode(StrEnum):
     GIT_FAILED = auto()
     CONFIG_INVALID = auto()
     STORAGE_FAILED = auto()
+    STORAGE_DISABLED = auto()
     NO_PROVIDERS_AVAILABLE = auto()
     ALL_PROVIDERS_BLOCKED = auto()
     CIRCUIT_BREAKER_TRIPPED = auto()
@@ -25,6 +26,7 @@ class ErrorCode(StrEnum):
 _KINDS = {
     ErrorCode.CONFIG_INVALID: "config",
     ErrorCode.STORAGE_FAILED: "config",
+    ErrorCode.STORAGE_DISABLED: "config",
     ErrorCode.NO_PROVIDERS_AVAILABLE: "config",
     ErrorCode.ALL_PROVIDERS_BLOCKED: "config",
     ErrorCode.CIRCUIT_BREAKER_TRIPPED: "config",

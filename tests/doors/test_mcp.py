@@ -60,8 +60,8 @@ def test_a_review_is_the_same_as_on_the_command_line_and_reports_progress(panel,
         cwd=sealed / "cwd",
     )
     assert json.loads(result.content[0].text) == result.structured_content
-    (over_mcp,), (printed,) = result.structured_content["findings"], cli("review", "--json").json["findings"]
-    assert printed == over_mcp | {"votes": [], "contradiction": None}
+    (over_mcp,), (printed,) = result.structured_content["findings"], cli("review", "--json", "--full").json["findings"]
+    assert over_mcp == {name: value for name, value in printed.items() if value not in (None, "", [])}
     assert messages[0].startswith("Sending 1 file") and "gemini (review): done" in messages
 
 

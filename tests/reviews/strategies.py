@@ -1,6 +1,5 @@
 """Generated reports, for property tests."""
 
-
 from hypothesis import strategies as st
 
 from crosscheck.reviews.belief import Electorate

@@ -175,7 +175,7 @@ def test_an_id_survives_moved_lines_and_rewording(panel, repo, review):
 def test_the_same_review_again_costs_nothing(panel, repo, review):
     script(panel, anthropic=[DIVISION, INJECTION], openai=[DIVISION_REWORDED])
     first, made = review(), len(panel.calls)
-    again = review()
+    again = review(full=True)
     assert (again.findings, again.usage.calls, again.usage.cost_usd, len(panel.calls)) == (first.findings, 0, 0, made)
 
 

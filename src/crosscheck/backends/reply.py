@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from enum import StrEnum, auto
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 T = TypeVar("T")
 
@@ -103,3 +104,9 @@ class Reply(Struct, Generic[T], frozen=True):
     model_source: ModelSource = "unknown"
     attempts: int = 0
     usage: Usage = field(default_factory=Usage)
+
+
+def in_turn(first: Reply[Any], then: Reply[T]) -> Reply[T]:
+    """The later reply, with what both took."""
+    usage = total_usage([first.usage, then.usage], first.usage.wall_ms + then.usage.wall_ms)
+    return replace(then, attempts=first.attempts + then.attempts, usage=usage)

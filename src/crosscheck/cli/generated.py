@@ -52,7 +52,9 @@ def _option(parameter: Parameter, field: Schema) -> click.Parameter:
     kind = click.Choice(item["enum"], case_sensitive=False) if "enum" in item else _TYPES.get(item["type"])
     required = parameter.default is REQUIRED
     if arg.positional:
-        return click.Argument([parameter.name], type=kind, required=required)
+        return click.Argument(
+            [parameter.name], type=kind, required=required, nargs=-1 if field["type"] == "array" else 1
+        )
     return click.Option(
         [arg.flag or f"--{parameter.name.replace('_', '-')}", parameter.name],
         type=kind,

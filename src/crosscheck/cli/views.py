@@ -46,6 +46,12 @@ def _show_review(page: Page, review: "Review", options: Options) -> None:
     show_review(page, review, show_all=options["show_all"], cwd=Path.cwd())
 
 
+def _show_findings(page: Page, result: Any, options: Options) -> None:
+    from crosscheck.render.decisions_text import show_findings
+
+    show_findings(page, result)
+
+
 def _review_exit_code(review: "Review", options: Options) -> int:
     from crosscheck.reviews.finding import Severity
     from crosscheck.reviews.verdict import any_reaches
@@ -53,11 +59,14 @@ def _review_exit_code(review: "Review", options: Options) -> int:
     if options.get("fail_on") and any_reaches(review.findings, Severity(options["fail_on"])):
         return EXIT_FINDINGS
     incomplete = review.verdict == "incomplete" and not review.dry_run
-    return EXIT_INCOMPLETE if incomplete or (review.partial and options.get("providers")) else 0
+    named = options.get("providers") or options.get("files")
+    return EXIT_INCOMPLETE if incomplete or (review.partial and named) else 0
 
 
 VIEWS = {
     "review": View(_show_review, _review_exit_code, _review_options),
+    "merge": View(_show_review, _review_exit_code, _review_options),
+    "findings": View(_show_findings),
     "confer": _plain(tool_text.show_confer),
     "list_providers": _plain(tool_text.show_list_providers),
     "ping": _plain(tool_text.show_ping),

@@ -27,6 +27,8 @@ class Arg(Struct, frozen=True):
 
 
 Count = Annotated[int, Meta(ge=1)]
+PathText = Annotated[str, Meta(pattern=r"^[^\x00]+\Z")]
+Repo = Annotated[PathText | None, Arg("The repository's path. Default: the current folder.", metavar="DIR")]
 Providers = Annotated[
     list[str] | None,
     Arg("Who to ask, each as `name` or `name:model`. Default: whoever is detected.", metavar="A,B:MODEL", commas=True),
@@ -39,7 +41,7 @@ Quorum = Annotated[Count | None, Arg("Finish once this many have answered, and c
 class ModelArgs(TypedDict, total=False):
     """An operation that calls models takes these as `**_: Unpack[ModelArgs]`; its Run applies them."""
 
-    repo: Annotated[str | None, Arg("The repository's path. Default: the current folder.", metavar="DIR")]
+    repo: Repo
     effort: Annotated[Effort | None, Arg("Reasoning effort. Default: each model's own.")]
     timeout: Annotated[str | None, Arg("Time limit per model, such as `90s` or `10m`. Default: 15m.", metavar="TIME")]
     retries: Annotated[

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 class Gate:
     def __init__(self, ceiling: int) -> None:
-        self._ceiling = ceiling
+        self.ceiling = ceiling
         self._width = ceiling
         self._inside = 0
         self._changed = asyncio.Event()
@@ -28,4 +28,4 @@ class Gate:
         self._width = max(self._width // 2, 1)
 
     def widen(self) -> None:
-        self._width = min(self._width + 1, self._ceiling)
+        self._width = min(self._width + 1, self.ceiling)

@@ -3,8 +3,7 @@
 import hashlib
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 import msgspec
 
@@ -13,7 +12,7 @@ from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.reply import Usage
 from crosscheck.settings.model import Cache
 from crosscheck.store import cache, calls
-from crosscheck.store.database import unusable
+from crosscheck.store.database import tolerating_failure, unusable
 
 _DAY_SECONDS = 86_400
 
@@ -61,7 +60,7 @@ class Ledger:
             estimated=usage.estimated,
             elapsed_ms=usage.wall_ms,
         )
-        with self._tolerating_failure():
+        with tolerating_failure(self._warn):
             calls.record(self._database, call)
 
     def charged_today(self) -> float:
@@ -74,7 +73,7 @@ class Ledger:
 
     def recall(self, key: str) -> Completion | None:
         if self._database is not None and self._limits.enabled:
-            with self._tolerating_failure():
+            with tolerating_failure(self._warn):
                 if stored := cache.get(self._database, self._limits, key, time.time()):
                     text, model, source = msgspec.json.decode(stored)
                     return Completion(text=text, model=model, model_source=source)
@@ -83,16 +82,8 @@ class Ledger:
     def remember(self, key: str, completion: Completion) -> None:
         if self._database is not None and self._limits.enabled:
             stored = msgspec.json.encode((completion.text, completion.model, completion.model_source))
-            with self._tolerating_failure():
+            with tolerating_failure(self._warn):
                 cache.put(self._database, self._limits, key, stored, time.time())
-
-    @contextmanager
-    def _tolerating_failure(self) -> Iterator[None]:
-        """A full disk must not cost the user an answer that they have paid for."""
-        try:
-            yield
-        except (sqlite3.Error, ValueError) as error:
-            self._warn(f"The database failed ({error}), so its cache and its record of calls are not complete.")
 
 
 async def cache_key(panelist: Panelist, request: Request, workspace: Workspace) -> str:

@@ -1,17 +1,16 @@
 """The state of one call to an operation, and its only route to a model."""
 
 import os
+import sqlite3
 import time
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from msgspec.structs import replace
-
 from crosscheck.backends.backend import Backend, Prompt, Request
 from crosscheck.backends.panelist import Panelist
-from crosscheck.backends.reply import FailureKind, Reply, Usage, total_usage
+from crosscheck.backends.reply import FailureKind, Reply, Usage, in_turn, total_usage
 from crosscheck.engine import secrets
 from crosscheck.engine.arguments import ModelArgs, check_session_id, parse_duration
 from crosscheck.engine.budget import Breaker, Budget, Reservations
@@ -122,6 +121,9 @@ class Run:
         """At most a quarter of the window, so that a small model still has room for its prompt."""
         return min(self.settings.max_output_tokens, _window(panelist) // 4)
 
+    def concurrency(self, panelist: Panelist) -> int:
+        return self.runtime.gate(panelist.backend, self.settings).ceiling
+
     def prompt_room(self, panelist: Panelist) -> int:
         return _window(panelist) - self.output_cap(panelist)
 
@@ -149,19 +151,24 @@ class Run:
         self.warn(note)
         self.tell(note)
         instead = await self.ask(panelist.stand_in, prompt, reader, purpose=purpose, task=task)
-        usage = total_usage([reply.usage, instead.usage], reply.usage.wall_ms + instead.usage.wall_ms)
-        return replace(instead, attempts=reply.attempts + instead.attempts, usage=usage)
+        return in_turn(reply, instead)
 
     async def is_cached(self, panelist: Panelist, request: Request) -> bool:
         terms = await self.terms()
         return not terms.fresh and terms.ledger.recall(await cache_key(panelist, request, self.snapshot)) is not None
 
+    async def database(self, *, of_repository: bool = False) -> sqlite3.Connection | None:
+        """A server keeps one, whichever repository a call names, apart from what belongs to that repository."""
+        root = self.runtime.repository_root(None) if self.runtime.door == "mcp" and not of_repository else self.root
+        database, warning = await self.runtime.database(root, self.settings)
+        if warning:
+            self.warn(warning)
+        return database
+
     async def terms(self) -> Terms:
         """Opens the database, which operations that call no model never need."""
         if self._terms is None:
-            database, warning = await self.runtime.database(self.root, self.settings)
-            if warning:
-                self.warn(warning)
+            database = await self.database()
             ledger = Ledger(
                 database, self.settings.cache, self.warn, run_id=self.id, tool=self.tool, session_id=self.session_id
             )

@@ -78,8 +78,6 @@ class Runtime:
         """The database, unless it is switched off, and a warning if it is not in its usual place."""
         if settings.storage.disabled:
             return None, None
-        if self.door == "mcp":
-            root = self.repository_root(None)  # a server keeps one, whichever repository a call names
         named = settings.storage.db_path
         async with self._opening:
             if (root, named) not in self._databases:

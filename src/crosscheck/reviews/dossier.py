@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from crosscheck.reviews.excerpt import numbered_around
 from crosscheck.reviews.finding import Claim, Group, Report
 from crosscheck.reviews.ground import Grounder
-from crosscheck.reviews.subject import Subject
 
 _MAX_FIELD_CHARACTERS = 2000
 _MAX_CODE_CHARACTERS = 12_000
@@ -31,13 +30,13 @@ def one_line(text: str) -> str:
     return line if len(line) <= _MAX_FIELD_CHARACTERS else f"{line[:_MAX_FIELD_CHARACTERS]} (shortened)"
 
 
-def code_for(report: Report, subject: Subject, grounder: Grounder, reach: int) -> str:
+def code_for(report: Report, grounder: Grounder, reach: int) -> str:
     claim = report.claim
-    file = subject.file(claim.file)
+    file = grounder.subject.file(claim.file)
     if file is None or not file.lines:
         return "(there is no code to show for this finding)"
     rows = grounder.locate(file, claim.quote, claim.line)
-    note = "" if rows else "(the finding's quote is not in this file)\n"
+    note = "" if rows or not claim.quote else "(the finding's quote is not in this file)\n"
     if rows is None:
         row = min(bisect_left(file.numbers, claim.line or 0), len(file.lines) - 1)
         rows = range(row, row + 1)

@@ -1,5 +1,6 @@
 """A finding, from one reviewer's report to the merged entry in a result."""
 
+from collections.abc import Iterable
 from enum import StrEnum, auto
 from typing import Literal
 
@@ -8,6 +9,11 @@ from msgspec import Struct
 from crosscheck.engine.structured import Word
 
 Status = Literal["confirmed", "unconfirmed", "contested", "rejected", "dismissed"]
+Decision = Literal["accepted", "dismissed"]
+SinceLast = Literal["new", "still_open", "fixed"]
+
+OWN_NAME = "crosscheck"
+"""The source of what crosscheck finds by itself."""
 
 
 class Severity(Word):
@@ -51,6 +57,11 @@ class CodeLine(Struct, frozen=True):
     text: str
 
 
+def fingerprint(code: Iterable[CodeLine]) -> tuple[str, ...]:
+    """What stays the same when code is moved or indented."""
+    return tuple(squeezed for line in code if (squeezed := "".join(line.text.split())))
+
+
 class Claim(Struct, frozen=True, kw_only=True):
     """What a reviewer says is wrong."""
 
@@ -71,8 +82,11 @@ class Report(Struct, frozen=True, kw_only=True):
     reviewer: str
     index: int
     voice: str
+    vendor: str = ""
     verification: Verification = Verification.UNVERIFIED
     code: tuple[CodeLine, ...] = ()
+    within: str = ""
+    """The first line of the function that holds the code."""
     checked: bool = True
     """False when there was no code or no quote to check, so that being unverified says nothing against it."""
     established: bool = False
@@ -97,6 +111,7 @@ class Vote(Struct, frozen=True, kw_only=True):
     voice: str
     vote: Stance
     reason: str
+    file: str | None = None
     quote: str = ""
     independent: bool = True
     """False when the examiner shares a vendor with a reviewer who raised the finding."""
@@ -110,6 +125,11 @@ class Group(Struct, frozen=True):
     rejected_by: str | None = None
     """The voice of a judge who agreed with a refutation."""
     contradiction: str | None = None
+    id: str | None = None
+    """Set when it is a finding from an earlier run."""
+    since_last: SinceLast | None = None
+    decision: Decision | None = None
+    reason: str = ""
 
     @property
     def lead(self) -> Report:
@@ -141,3 +161,9 @@ class Finding(Claim, frozen=True, kw_only=True):
     votes: list[Vote] = []
     contradiction: str | None = None
     code: list[CodeLine] = []
+    within: str = ""
+    since_last: SinceLast | None = None
+    """Set in a review that follows on from an earlier one."""
+    decision: Decision | None = None
+    reason: str = ""
+    """The user's, for their decision."""

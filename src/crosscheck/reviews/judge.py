@@ -16,7 +16,6 @@ from crosscheck.reviews.ground import Grounder
 from crosscheck.reviews.result import Seat
 from crosscheck.reviews.ruling import Ruling, apply_ruling
 from crosscheck.reviews.seats import seat_of
-from crosscheck.reviews.subject import Subject
 
 RULING = json_reader(Ruling)
 
@@ -30,17 +29,15 @@ class Judgement(Struct, frozen=True):
     seats: list[Seat] = []
 
 
-async def judge(
-    run: Run, subject: Subject, grounder: Grounder, groups: list[Group], candidates: Sequence[Panelist]
-) -> Judgement:
+async def judge(run: Run, grounder: Grounder, groups: list[Group], candidates: Sequence[Panelist]) -> Judgement:
     """`groups` come best first: when the judge cannot be shown them all, the last are left as they are."""
     system = f"{read_prompt(__file__, 'judge')}\n\n{read_prompt(__file__, 'material')}"
     seats: list[Seat] = []
     for candidate in candidates:
         room = min(run.prompt_room(candidate), run.settings.review.max_prompt_tokens)
-        count = _how_many_fit(subject, grounder, groups, room - RULING.instruct(Prompt(system, "")).tokens)
+        count = _how_many_fit(grounder, groups, room - RULING.instruct(Prompt(system, "")).tokens)
         cases = {f"F{number}": group for number, group in enumerate(dossier.shuffled(groups[:count]), 1)}
-        user = "\n\n".join(_case(id_, group, subject, grounder) for id_, group in cases.items())
+        user = "\n\n".join(_case(id_, group, grounder) for id_, group in cases.items())
         reply = await run.ask(candidate, Prompt(system, user), RULING, purpose="judge")
         seats.append(seat_of(candidate, [reply]))
         if reply.failure or reply.value is None:
@@ -55,17 +52,17 @@ async def judge(
     return Judgement(groups, seats=seats)
 
 
-def _how_many_fit(subject: Subject, grounder: Grounder, groups: list[Group], room: int) -> int:
+def _how_many_fit(grounder: Grounder, groups: list[Group], room: int) -> int:
     for count, group in enumerate(groups[:_MAX_CASES]):
-        room -= estimate_tokens(_case(f"F{_MAX_CASES}", group, subject, grounder)) + 1
+        room -= estimate_tokens(_case(f"F{_MAX_CASES}", group, grounder)) + 1
         if room < 0:
             return max(count, 1)
     return min(len(groups), _MAX_CASES)
 
 
-def _case(id_: str, group: Group, subject: Subject, grounder: Grounder) -> str:
+def _case(id_: str, group: Group, grounder: Grounder) -> str:
     blocks = [fence(f"REPORT {id_}.{n}", dossier.describe(report.claim)) for n, report in enumerate(group.reports, 1)]
-    blocks.append(fence(f"CODE {id_}", dossier.code_for(group.lead, subject, grounder, _CODE_REACH)))
+    blocks.append(fence(f"CODE {id_}", dossier.code_for(group.lead, grounder, _CODE_REACH)))
     for vote in group.votes:
         testimony = f"quote: {dossier.one_line(vote.quote)}\nreason: {dossier.one_line(vote.reason)}"
         blocks.append(f"Cross-examination of {id_}: {vote.vote}.\n{fence(f'TESTIMONY {id_}', testimony)}")

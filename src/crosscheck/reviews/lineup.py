@@ -19,6 +19,10 @@ class Lineup(Struct, frozen=True):
     judge: Panelist | None = None
     """Set only when one was named."""
 
+    @property
+    def everyone(self) -> list[Panelist]:
+        return [*self.reviewers, *([self.judge] if self.judge else [])]
+
 
 def reviewers_wish(run: Run, providers: Sequence[str] | None, everyone: bool, exclude: Sequence[str] | None) -> Wish:
     settings = run.settings

@@ -1,5 +1,6 @@
 """Splits a change into parts that fit a reviewer's window. Nothing is cut: what cannot fit is named."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from math import ceil
@@ -38,20 +39,23 @@ class Splitter:
 
     def __init__(self, files: Iterable[SourceFile]) -> None:
         self._files = {file.path: file for file in files}
-        self._whole = [_piece(self._files[path], numbered_change(self._files[path])) for path in _related(self._files)]
-        self._splits: dict[int, Split] = {}
+        self.paths = _related(self._files)
+        self._whole = {path: _piece(self._files[path], numbered_change(self._files[path])) for path in self.paths}
 
-    def split(self, room: int) -> Split:
-        if room not in self._splits:
-            pieces, too_large = [], []
-            for whole in self._whole:
-                cut = [whole] if whole.tokens <= room else list(_stretches(self._files[whole.path], room))
-                if all(piece.tokens <= room for piece in cut):
-                    pieces += cut
-                else:
-                    too_large.append(whole.path)
-            self._splits[room] = Split(list(_pack(pieces, room)), too_large)
-        return self._splits[room]
+    def digest(self, path: str) -> str:
+        """Of what a reviewer is shown of this file; empty for one that is not in the change."""
+        return hashlib.sha256(self._whole[path].text.encode()).hexdigest()[:16] if path in self._whole else ""
+
+    def split(self, room: int, paths: Iterable[str]) -> Split:
+        pieces, too_large = [], []
+        for path in paths:
+            whole = self._whole[path]
+            cut = [whole] if whole.tokens <= room else list(_stretches(self._files[path], room))
+            if all(piece.tokens <= room for piece in cut):
+                pieces += cut
+            else:
+                too_large.append(path)
+        return Split(list(_pack(pieces, room)), too_large)
 
 
 def _related(paths: Iterable[str]) -> list[str]:

@@ -46,6 +46,8 @@ class Coverage(Struct, frozen=True):
     """Left out on purpose."""
     missed: list[Skipped] = []
     """Should have been reviewed and were not. Any entry makes the review incomplete."""
+    carried_over: list[str] = []
+    """Those of `reviewed` that were not sent again, because they have not changed since an earlier review."""
 
 
 class Withheld(Struct, frozen=True):
@@ -66,6 +68,8 @@ class Review(Struct, frozen=True, kw_only=True):
     summary: str
     findings: list[Finding]
     """Open ones first; then worst first; then most believable first."""
+    fixed: list[Finding] = []
+    """Open in the review that this one follows on from, and gone now."""
     fix_order: list[str]
     reviews: list[Seat]
     examiners: list[Seat] = []

@@ -71,21 +71,22 @@ def _separate(groups: dict[str, Group], report_ids: set[str]) -> None:
         if 1 in leaving:  # the votes were about the first report, so that is the one that keeps the id
             del leaving[1]
             if staying:
-                groups[f"{id_}.1"] = Group(best_first(staying))
+                groups[f"{id_}.1"] = Group(best_first(staying), since_last=group.since_last)
             staying = [group.lead]
         groups[id_] = replace(group, reports=tuple(staying))
-        groups.update({f"{id_}.{n}": Group((report,)) for n, report in leaving.items()})
+        groups.update({f"{id_}.{n}": Group((report,), since_last=group.since_last) for n, report in leaving.items()})
 
 
 def _join(groups: dict[str, Group], ids: list[str], merged_into: dict[str, str]) -> None:
     for id_ in ids[1:]:
         kept, other = groups[ids[0]], groups[id_]
         if _may_join(kept, other):
-            groups[ids[0]] = Group(
-                best_first(kept.reports + other.reports),
-                kept.votes + other.votes,
-                kept.rejected_by if other.rejected_by else None,
-                kept.contradiction or other.contradiction,
+            groups[ids[0]] = replace(
+                other if other.id and not kept.id else kept,  # one that the user has seen keeps its id
+                reports=best_first(kept.reports + other.reports),
+                votes=kept.votes + other.votes,
+                rejected_by=kept.rejected_by if other.rejected_by else None,
+                contradiction=kept.contradiction or other.contradiction,
             )
             del groups[id_]
             merged_into[id_] = ids[0]

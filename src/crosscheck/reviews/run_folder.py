@@ -1,12 +1,14 @@
 """The folder that every review leaves behind."""
 
+import asyncio
 import contextlib
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from crosscheck.backends.backend import Request
 from crosscheck.engine.run import Run
@@ -23,8 +25,9 @@ _RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
 
 
 class RunFolder:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, run: Run, path: Path) -> None:
+        self._warn = run.warn
+        self.path = run.log_root = path
         with self._explaining():
             path.mkdir(parents=True, exist_ok=True)
             (path / _BUNDLE).unlink(missing_ok=True)  # an earlier run's verdict must not pass for this one's
@@ -41,11 +44,23 @@ class RunFolder:
                 run.warn(warning)
             parent = state / "runs"
             _prune(parent)
-        return cls(parent / run.id)
+        return cls(run, parent / run.id)
 
-    def write_bundle(self, review: Review) -> None:
-        with self._explaining():
+    def save(self, review: Review) -> Review:
+        try:
             write_atomically(self.path / _BUNDLE, msgspec.json.format(msgspec.json.encode(review)) + b"\n")
+        except OSError as error:  # the result has been paid for, and the caller still gets it
+            self._warn(f"Cannot write to the run folder {self.path}: {error.strerror}.")
+        return review
+
+    @contextlib.contextmanager
+    def saving_if_stopped(self, so_far: Callable[[], Review]) -> Iterator[None]:
+        try:
+            yield
+        except (asyncio.CancelledError, CrosscheckError) as stop:
+            summary = stop.message if isinstance(stop, CrosscheckError) else "The review was interrupted."
+            self.save(replace(so_far(), verdict="incomplete", summary=summary))
+            raise
 
     def write_prompts(self, reviewer: str, requests: Sequence[Request]) -> None:
         with self._explaining():

@@ -61,6 +61,11 @@ class SourceFile:
                 return range(start, row + 1 if text.startswith(("}", "end")) else row)
         return range(start, limit)
 
+    def header_of(self, rows: range) -> str:
+        """The first line of the function around these rows, if there is one."""
+        start, _ = self._header_above(rows.start)
+        return "" if start is None else self.lines[start].strip()[:200]
+
     def _header_above(self, first: int) -> tuple[int | None, int]:
         deepest = None
         for row in range(first, max(first - _BLOCK_REACH, -1), -1):

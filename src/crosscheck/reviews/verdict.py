@@ -14,7 +14,7 @@ def verdict_of(findings: Sequence[Finding], seats: Sequence[Seat], coverage: Cov
         return "blocked"
     if any_reaches(findings, Severity.MEDIUM):
         return "needs-fixes"
-    if not coverage.reviewed:
+    if not seats:
         return "nothing-to-review"
     return "incomplete" if most_failed(seats) else "approve"
 
@@ -35,11 +35,12 @@ def plain_summary(findings: Sequence[Finding], seats: Sequence[Seat], coverage: 
     if coverage.missed:
         total = len(coverage.missed) + len(coverage.reviewed)
         return f"{len(coverage.missed)} of {count_of(total, 'file')} went unreviewed. {found}".strip()
-    if not coverage.reviewed:
+    if coverage.skipped and not seats:
         return f"Every changed file was skipped. {found}".strip()
     if most_failed(seats):
         return f"Most of the panel failed. {found}".strip()
-    return found or f"No open findings in {count_of(len(coverage.reviewed), 'file')}."
+    where = f" in {count_of(len(coverage.reviewed), 'file')}" if coverage.reviewed else ""
+    return found or f"No open findings{where}."
 
 
 def count_of(number: int, noun: str) -> str:

@@ -2,6 +2,8 @@
 
 import sqlite3
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from crosscheck.errors import CrosscheckError, ErrorCode
@@ -39,6 +41,24 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         )""",
         "CREATE INDEX replies_by_use ON replies (used_at)",
     ),
+    (
+        """CREATE TABLE findings (
+            repo TEXT NOT NULL,
+            id TEXT NOT NULL,
+            run_id TEXT NOT NULL,
+            seen_at REAL NOT NULL,
+            position INTEGER NOT NULL,
+            finding BLOB NOT NULL,
+            decision TEXT,
+            as_decided BLOB,
+            PRIMARY KEY (repo, id)
+        )""",
+        "CREATE TABLE latest_runs (repo TEXT PRIMARY KEY, run_id TEXT NOT NULL)",
+        "CREATE TABLE memos (repo TEXT, key TEXT, at REAL NOT NULL, memo BLOB NOT NULL, PRIMARY KEY (repo, key))",
+        """CREATE TABLE outcomes (
+            about TEXT, provider TEXT, won INTEGER NOT NULL, at REAL NOT NULL, PRIMARY KEY (about, provider)
+        )""",
+    ),
 )
 
 
@@ -65,6 +85,15 @@ def unusable(path: Path | str, error: Exception) -> CrosscheckError:
         f"Cannot use the database {path}: {error}.",
         "Move the file away to start a new one, or set CROSSCHECK_DB_DISABLED=1 to work without one.",
     )
+
+
+@contextmanager
+def tolerating_failure(warn: Callable[[str], None]) -> Iterator[None]:
+    """A full disk must not cost the user an answer that they have paid for."""
+    try:
+        yield
+    except (sqlite3.Error, ValueError) as error:
+        warn(f"The database failed ({error}), so its cache and its records are not complete.")
 
 
 def _prepare(connection: sqlite3.Connection, path: Path) -> None:

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 MODULE_BY_OPERATION = {
     "review": "reviewing",
+    "merge": "merging",
+    "findings": "deciding",
     "confer": "conferring",
     "list_providers": "status",
     "ping": "status",

@@ -1,0 +1,67 @@
+"""Takes findings from other tools through the stages that follow the reviewers."""
+
+from collections.abc import Sequence
+
+from msgspec import structs
+
+from crosscheck.backends.reply import FailureKind
+from crosscheck.engine.run import Run
+from crosscheck.formats.foreign import Batch, ForeignFinding
+from crosscheck.reviews.belief import Electorate
+from crosscheck.reviews.finding import Claim, Report, Severity, Verification
+from crosscheck.reviews.ground import Grounder
+from crosscheck.reviews.hearing import Hearing
+from crosscheck.reviews.memory import Memory
+from crosscheck.reviews.merge import merge
+from crosscheck.reviews.result import Seat
+from crosscheck.reviews.subject import Subject
+
+
+def by_reviewer(batches: Sequence[Batch]) -> list[Batch]:
+    """One batch per name, in the order of the files."""
+    named: dict[str, list[Batch]] = {}
+    for batch in batches:
+        named.setdefault(batch.reviewer, []).append(batch)
+    return [
+        Batch(
+            name,
+            [finding for batch in own for finding in batch.findings],
+            next((batch.failure for batch in own if batch.failure), None),
+            tuple(note for batch in own for note in batch.notes),
+        )
+        for name, own in named.items()
+    ]
+
+
+def seat_for(batch: Batch) -> Seat:
+    return Seat(
+        reviewer=batch.reviewer,
+        status="failed" if batch.failure else "success",
+        error=batch.failure,
+        failure=FailureKind.UNABLE if batch.failure else None,
+        findings=len(batch.findings),
+    )
+
+
+async def gather(run: Run, batches: Sequence[Batch], subject: Subject, memory: Memory) -> Hearing:
+    await subject.load({finding.file for batch in batches for finding in batch.findings})
+    grounder = Grounder(subject)
+    reports = [
+        grounder.ground(_report(batch.reviewer, index, finding, checkable=run.root is not None))
+        for batch in batches
+        for index, finding in enumerate(batch.findings)
+    ]
+    missing = sum(report.checked and report.verification is Verification.UNVERIFIED for report in reports)
+    if missing * 2 > len(reports):
+        run.warn(f"The code quoted by {missing} of {len(reports)} findings is not here. Is this the reviewed commit?")
+    counts = {batch.reviewer: len(batch.findings) for batch in batches if batch.findings or not batch.failure}
+    return Hearing(run, grounder, memory, merge(reports), Electorate(counts, memory.weights()))
+
+
+def _report(reviewer: str, index: int, finding: ForeignFinding, *, checkable: bool) -> Report:
+    fields = structs.asdict(finding)
+    fields["severity"] = Severity(finding.severity)
+    checked = checkable and bool(finding.quote and finding.file)
+    return Report(
+        claim=Claim(**fields), reviewer=reviewer, index=index, voice=reviewer, vendor=reviewer, checked=checked
+    )

@@ -1,0 +1,48 @@
+"""Makes the Review."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from crosscheck.engine.run import Run
+from crosscheck.reviews.finding import Finding
+from crosscheck.reviews.hearing import Hearing
+from crosscheck.reviews.result import Coverage, Review, Seat
+from crosscheck.reviews.run_folder import RunFolder
+from crosscheck.reviews.verdict import plain_summary, verdict_of
+
+
+class Label(Struct, frozen=True):
+    kind: str
+    target: str
+
+
+def compose(
+    run: Run,
+    label: Label,
+    folder: RunFolder,
+    hearing: Hearing,
+    seats: list[Seat],
+    coverage: Coverage,
+    earlier_order: Sequence[str] = (),
+) -> Review:
+    pairs = hearing.ranked()
+    findings: list[Finding] = [finding for _, finding in pairs]
+    return Review(
+        tool=run.tool,
+        run_id=run.id,
+        run_dir=str(folder.path),
+        kind=label.kind,
+        target=label.target,
+        verdict=verdict_of(findings, seats, coverage),
+        partial=any(seat.failed for seat in seats),
+        summary=plain_summary(findings, seats, coverage),
+        findings=findings,
+        fix_order=hearing.fix_order(pairs, earlier_order),
+        reviews=seats,
+        examiners=hearing.examiners,
+        judges=hearing.judges,
+        coverage=coverage,
+        usage=run.usage,
+        warnings=run.warnings,
+    )

@@ -1,0 +1,28 @@
+"""How often each provider has turned out to be right."""
+
+import sqlite3
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+
+class Record(Struct, frozen=True):
+    provider: str
+    weight: float
+    wins: int
+    losses: int
+
+
+def record_outcome(database: sqlite3.Connection, about: str, providers: Iterable[str], won: bool, now: float) -> None:
+    """A second outcome about the same thing replaces the first, so changing one's mind counts once."""
+    database.execute("DELETE FROM outcomes WHERE about = ?", (about,))
+    database.executemany(
+        "INSERT INTO outcomes VALUES (?, ?, ?, ?)", [(about, name, won, now) for name in set(providers)]
+    )
+
+
+def records(database: sqlite3.Connection) -> list[Record]:
+    """Best first. Starting from one win and one loss keeps a short history from being decisive."""
+    rows = database.execute("SELECT provider, sum(won), sum(NOT won) FROM outcomes GROUP BY provider")
+    found = [Record(name, round((wins + 1) / (wins + losses + 2), 4), wins, losses) for name, wins, losses in rows]
+    return sorted(found, key=lambda record: (-record.weight, record.provider))

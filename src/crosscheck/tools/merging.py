@@ -1,0 +1,87 @@
+"""The `merge` operation."""
+
+from typing import Annotated, Unpack
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from crosscheck.backends.panelist import Panelist
+from crosscheck.engine.arguments import Arg, Everyone, Exclude, ModelArgs, PathText
+from crosscheck.engine.operation import operation
+from crosscheck.engine.panel import refuse_unrecognised, require_members, resolve
+from crosscheck.engine.run import Run
+from crosscheck.formats.reading import read_findings
+from crosscheck.reviews import imported
+from crosscheck.reviews.arguments import JudgeName, RunDir, SkipJudge
+from crosscheck.reviews.lineup import choose_judge, reviewers_wish
+from crosscheck.reviews.memory import Memory
+from crosscheck.reviews.opening import open_checkout
+from crosscheck.reviews.outcome import Label, compose
+from crosscheck.reviews.result import Coverage, Review
+from crosscheck.reviews.run_folder import RunFolder
+
+
+@operation(read_only=True)
+async def merge(
+    run: Run,
+    files: Annotated[
+        Annotated[list[PathText], Meta(min_length=1)],
+        Arg("Files of findings: crosscheck JSON, SARIF, rdjson, or `gh api` comments.", positional=True),
+    ],
+    *,
+    providers: Annotated[
+        list[str] | None, Arg("Who cross-examines. Default: whoever is detected.", metavar="A,B:MODEL", commas=True)
+    ] = None,
+    all: Everyone = False,
+    exclude: Exclude = None,
+    judge: JudgeName = None,
+    skip_judge: SkipJudge = False,
+    run_dir: RunDir = None,
+    **_: Unpack[ModelArgs],
+) -> Review:
+    """Merge findings from other tools into one ranked list.
+
+    In a repository, they are also checked against the working tree and cross-examined.
+    """
+    paths = list(dict.fromkeys(run.path(file).resolve() for file in files))
+    batches = imported.by_reviewer([batch for path in paths for batch in read_findings(path, run.root)])
+    folder = RunFolder(run, run.path(run_dir)) if run_dir else await RunFolder.for_run(run)
+    for note in (note for batch in batches for note in batch.notes):
+        run.warn(note)
+    subject, shared_dismissals = await open_checkout(run)
+    memory = await Memory.of(run, shared_dismissals)
+    hearing = await imported.gather(run, batches, subject, memory)
+    label = Label("merge", ", ".join(path.name for path in paths))
+
+    def result() -> Review:
+        return compose(run, label, folder, hearing, [imported.seat_for(batch) for batch in batches], Coverage())
+
+    with folder.saving_if_stopped(result):
+        if hearing.has_cases and not skip_judge:
+            await hearing.hold(*await _bench(run, providers, all, exclude, judge))
+    review = result()
+    memory.remember(review)
+    return folder.save(review)
+
+
+async def _bench(
+    run: Run, providers: list[str] | None, everyone: bool, exclude: list[str] | None, judge: str | None
+) -> tuple[list[Panelist], Panelist | None]:
+    wish = replace(reviewers_wish(run, providers, everyone, exclude), diff_only=False)
+    named_judge = await choose_judge(run, wish, judge)
+    if judge and not providers and not everyone:  # naming only a judge sends the code to nobody else
+        members = []
+    else:
+        panel = await resolve(run, wish)
+        if providers:
+            refuse_unrecognised(run, await require_members(run, panel))
+        for name, reason in panel.left_out.items():
+            run.warn(f"Skipped {name}: {reason.rstrip('.')}.")
+        members = panel.members
+    seated = {each.name: each for each in [*members, *([named_judge] if named_judge else [])]}
+    if seated:
+        recipients = ", ".join(f"{name} ({each.backend.destination})" for name, each in seated.items())
+        run.tell(f"Sending the findings, and the code around them, to {recipients}.")
+    else:
+        run.warn("No model is available, so the findings were merged without cross-examination or a judge.")
+    return members, named_judge

@@ -3,17 +3,25 @@
 import asyncio
 import contextlib
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from pathlib import Path
+from typing import IO
 
 from msgspec import Struct
 
 _GRACE_SECONDS = 2.0
+_LEFTOVER_GRACE_SECONDS = 0.2
+_DRAIN_SECONDS = 1.0
+_POLL_SECONDS = 0.1
 _MAX_STDERR_BYTES = 64_000
+_NPM_WRAPPER_TARGET = re.compile(r'"%~?dp0%?\\([^"]+)"\s+%\*')
+
+Argv = Sequence[str | bytes]
 
 
 class Finished(Struct, frozen=True):
@@ -24,71 +32,176 @@ class Finished(Struct, frozen=True):
     """The program wrote more than it was allowed to and was stopped; `stdout` is the beginning."""
 
 
+def search_path(env: Mapping[str, str]) -> str:
+    """Only PATH's absolute folders: a relative one would find a program in the repository under review."""
+    folders = env.get("PATH", os.defpath).split(os.pathsep)
+    return os.pathsep.join(filter(os.path.isabs, folders))
+
+
 def find_program(name: str, env: Mapping[str, str]) -> str | None:
-    """Looks only in PATH's absolute folders: a relative one would find a program in the repository under review."""
-    folders = [folder for folder in env.get("PATH", os.defpath).split(os.pathsep) if Path(folder).is_absolute()]
-    found = shutil.which(name, path=os.pathsep.join(folders))
+    found = shutil.which(name, path=search_path(env))
     return found if found and Path(found).is_absolute() else None
 
 
-async def run(
-    argv: Sequence[str | bytes], *, cwd: Path, env: Mapping[str, str], max_bytes: int, stdin: bytes = b""
+def without_shell(program: str, env: Mapping[str, str]) -> list[str] | None:
+    """The command that starts a program directly, or None if only a shell can.
+
+    Windows runs a batch file through cmd.exe, which reads the arguments as code. Those that npm writes only start
+    another file, so we start that one.
+    """
+    path = Path(program)
+    if path.suffix.lower() not in (".cmd", ".bat"):
+        return [program]
+    named = _NPM_WRAPPER_TARGET.search(path.read_text(encoding="utf-8", errors="replace"))
+    if named is None:
+        return None
+    target = path.parent.joinpath(*named[1].split("\\"))
+    if target.suffix.lower() == ".exe":
+        return [str(target)]
+    node = find_program("node", env)
+    return [node, str(target)] if node and target.suffix in (".js", ".cjs", ".mjs") else None
+
+
+async def run(argv: Argv, *, cwd: Path, env: Mapping[str, str], max_bytes: int, stdin: bytes = b"") -> Finished:
+    """Keeps the output in memory."""
+    child = _Child(max_bytes)
+    async with child.started(argv, cwd, env, stdin, subprocess.PIPE, subprocess.PIPE):
+        await child.done.wait()
+    stdout = bytes(memoryview(child.stdout)[:max_bytes])
+    return Finished(child.exit_code, stdout, _tail(child.stderr), len(child.stdout) > max_bytes)
+
+
+async def run_to_files(
+    argv: Argv,
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    max_bytes: int,
+    stdin: bytes = b"",
+    folder: Path,
+    on_output: Callable[[int], None] = lambda size: None,
 ) -> Finished:
-    process = await asyncio.create_subprocess_exec(
-        *argv,
-        cwd=cwd,
-        env=env,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        start_new_session=True,
-    )
-    assert process.stdin and process.stdout and process.stderr
-    process.stdin.write(stdin)
-    process.stdin.close()
-    stderr = asyncio.create_task(_read_tail(process.stderr))
-    try:
-        stdout = await _read_head(process.stdout, max_bytes + 1)
-        overflowed = len(stdout) > max_bytes
-        if overflowed:
-            await _stop(process)
-        return Finished(await process.wait(), stdout[:max_bytes], await stderr, overflowed)
-    finally:
-        stderr.cancel()
-        if process.returncode is None:
-            await _stop(process)
+    """Lets the program write `stdout` and `stderr` in the folder. `on_output` is told the size of the first.
+
+    Files rather than pipes: they outlast a cancellation, and Node programs lose the end of a pipe when they exit.
+    """
+    child, paths, reported = _Child(max_bytes), (folder / "stdout", folder / "stderr"), 0
+    with paths[0].open("wb") as stdout, paths[1].open("wb") as stderr:
+        async with child.started(argv, cwd, env, stdin, stdout, stderr):
+            while not await _is_set_within(child.done, _POLL_SECONDS) and _size(stdout, stderr) <= max_bytes:
+                if _size(stdout) > reported:
+                    on_output(reported := _size(stdout))
+        overflowed = _size(stdout, stderr) > max_bytes
+        for file in (stdout, stderr):
+            file.truncate(min(_size(file), max_bytes))
+    return Finished(child.exit_code, paths[0].read_bytes(), _tail(paths[1].read_bytes()), overflowed)
 
 
-async def _read_head(stream: asyncio.StreamReader, size: int) -> bytes:
-    try:
-        return await stream.readexactly(size)
-    except asyncio.IncompleteReadError as ended:
-        return ended.partial
+def _tail(stderr: bytes | bytearray) -> str:
+    return stderr[-_MAX_STDERR_BYTES:].decode(errors="replace")
 
 
-async def _read_tail(stream: asyncio.StreamReader) -> str:
-    tail = b""
-    while chunk := await stream.read(65_536):
-        tail = (tail + chunk)[-_MAX_STDERR_BYTES:]
-    return tail.decode(errors="replace")
+def _size(*files: IO[bytes]) -> int:
+    return sum(os.fstat(file.fileno()).st_size for file in files)
 
 
-async def _stop(process: asyncio.subprocess.Process) -> None:
-    """Asks the whole process group to end, then makes it."""
-    assert process.stdout
-    _signal_group(process, force=False)
-    try:
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_GRACE_SECONDS):
-                await _read_tail(process.stdout)  # asyncio reports the exit only once the pipes are drained
-                await process.wait()
-    finally:
-        _signal_group(process, force=True)
+async def _is_set_within(event: asyncio.Event, seconds: float) -> bool:
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+    return event.is_set()
 
 
-def _signal_group(process: asyncio.subprocess.Process, *, force: bool) -> None:
-    with contextlib.suppress(ProcessLookupError, PermissionError):
+class _Child(asyncio.SubprocessProtocol):
+    """asyncio's own Process reports an exit only once the pipes close, and a grandchild can hold those open."""
+
+    def __init__(self, max_bytes: int) -> None:
+        self.stdout = bytearray()
+        self.stderr = bytearray()
+        self.exit_code = -1
+        self.done = asyncio.Event()
+        """It has exited, or has written too much."""
+        self._max_bytes = max_bytes
+        self._exited = asyncio.Event()
+        self._drained = asyncio.Event()
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd == 2:
+            self.stderr = (self.stderr + data)[-_MAX_STDERR_BYTES:]
+        elif len(self.stdout) <= self._max_bytes:
+            self.stdout += data
+        if len(self.stdout) > self._max_bytes:
+            self.done.set()
+
+    def process_exited(self) -> None:
+        self._exited.set()
+        self.done.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._drained.set()
+
+    @contextlib.asynccontextmanager
+    async def started(
+        self,
+        argv: Argv,
+        cwd: Path,
+        env: Mapping[str, str],
+        stdin: bytes,
+        stdout: int | IO[bytes],
+        stderr: int | IO[bytes],
+    ) -> AsyncIterator[None]:
+        """However the block ends, the program and whatever it started have ended too."""
+        transport, _ = await asyncio.get_running_loop().subprocess_exec(
+            lambda: self, *argv, cwd=cwd, env=env, stdout=stdout, stderr=stderr, start_new_session=True
+        )
+        with contextlib.closing(transport):
+            try:
+                pipe = transport.get_pipe_transport(0)
+                assert isinstance(pipe, asyncio.WriteTransport)
+                pipe.write(stdin)
+                pipe.close()
+                yield
+            finally:
+                await self._end_family(transport.get_pid())
+            await _is_set_within(self._drained, _DRAIN_SECONDS)
+            if (exit_code := transport.get_returncode()) is not None:
+                self.exit_code = exit_code
+
+    async def _end_family(self, pid: int) -> None:
+        running = not self._exited.is_set()
         if sys.platform == "win32":
-            process.kill()
+            if running:  # Windows has no gentle way, and finds descendants only through a living parent
+                taskkill = Path(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
+                subprocess.run([taskkill, "/T", "/F", "/PID", str(pid)], input=b"", capture_output=True, check=False)
         else:
-            os.killpg(process.pid, signal.SIGKILL if force else signal.SIGTERM)
+            groups = _signal({pid, *_groups_below(pid)} if running else {pid}, signal.SIGTERM)
+            try:
+                await _is_set_within(self._exited, _GRACE_SECONDS)
+                for _ in range(10):
+                    if groups := _signal(groups, 0):
+                        await asyncio.sleep(_LEFTOVER_GRACE_SECONDS / 10)
+            finally:
+                _signal(groups, signal.SIGKILL)
+        await _is_set_within(self._exited, _GRACE_SECONDS)
+
+
+if sys.platform != "win32":
+
+    def _signal(groups: set[int], number: int) -> set[int]:
+        """Returns the process groups that were still there to receive it."""
+        reached = set()
+        for group in groups:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(group, number)
+                reached.add(group)
+        return reached
+
+    def _groups_below(pid: int) -> set[int]:
+        """Agents give their commands process groups of their own. Only Linux lists a process's children."""
+        groups = set()
+        with contextlib.suppress(OSError):
+            for thread in Path(f"/proc/{pid}/task").iterdir():
+                with contextlib.suppress(OSError):
+                    for child in map(int, (thread / "children").read_text().split()):
+                        groups |= {os.getpgid(child), *_groups_below(child)}
+        return groups

@@ -1,0 +1,1 @@
+"""What is particular to one CLI or output format: its `check`, `prepare` and `parse` functions."""

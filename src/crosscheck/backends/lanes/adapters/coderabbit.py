@@ -1,0 +1,68 @@
+"""CodeRabbit. Written from its documentation."""
+
+import re
+from typing import Literal
+
+from crosscheck.backends.backend import Completion
+from crosscheck.backends.lanes import failures
+from crosscheck.backends.lanes.account import Account
+from crosscheck.backends.lanes.adapter import Check, Launch, Output
+from crosscheck.backends.lanes.events import Fields, last, of_type, read_lines, read_object
+from crosscheck.backends.lanes.findings import as_review
+from crosscheck.backends.reply import Failure, FailureKind
+from crosscheck.formats.foreign import ForeignFinding
+
+_SEVERITIES: dict[str, Literal["critical", "high", "medium", "low", "info"]] = {
+    "critical": "critical",
+    "major": "high",
+    "minor": "low",
+    "trivial": "info",
+    "info": "info",
+    "none": "info",
+}
+# A finding has no field for its line. Its instructions give it: "In @shop.py around lines 5 - 6, restore ...".
+_PLACE = re.compile(r"\bIn \S+ (?:around|at) lines? (\d{1,9})(?: ?(?:-|to) ?\d+)?[,:]?\s*")
+
+
+async def check(cli: Check) -> Account:
+    finished = await cli.run("auth", "status", "--agent")
+    status = read_object(finished.stdout.decode(errors="replace"))
+    logged_in = finished.exit_code == 0 and status.get("authenticated") is not False
+    newer = b"--uncommitted" in (await cli.run("review", "--help")).stdout
+    scope = ["--uncommitted"] if newer else ["--type", "uncommitted"]
+    return Account(logged_in=logged_in, subscription=logged_in, details={"scope": scope})
+
+
+def prepare(launch: Launch) -> None:
+    launch.args += launch.account.details["scope"]
+
+
+def parse(output: Output) -> Completion:
+    events = read_lines(output.stdout)
+    if error := last(events, "error"):
+        return Completion(failure=failures.from_words(f"{error.text('errorType')} {error.text('message')}"))
+    ending = last(events, "complete")
+    if not ending:
+        return Completion(failure=failures.UNFINISHED)
+    if "skipped" in ending.text("status"):
+        said = failures.last_words(ending.text("message"))
+        return Completion(failure=Failure(FailureKind.UNABLE, f"it skipped the review{said}"))
+    findings = [_finding(event) for event in of_type(events, "finding")]
+    if ending.count("findings") > len(findings):
+        return Completion(failure=failures.UNFINISHED)
+    return as_review(findings)
+
+
+def _finding(event: Fields) -> ForeignFinding:
+    said = event.text("codegenInstructions") or event.text("comment")
+    place = _PLACE.search(said)
+    explanation = said[place.end() if place else 0 :].strip()
+    first_sentence = re.split(r"[.;]\s|\n", explanation, maxsplit=1)[0].rstrip(". ")[:120]
+    return ForeignFinding(
+        title=first_sentence[:1].upper() + first_sentence[1:] or "A finding without a description",
+        severity=_SEVERITIES.get(event.text("severity").lower(), "medium"),
+        file=event.text("fileName") or None,
+        line=int(place[1]) if place else None,
+        explanation=explanation,
+        recommendation="\n\n".join(filter(None, event.texts("suggestions"))),
+    )

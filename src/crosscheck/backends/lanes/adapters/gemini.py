@@ -1,0 +1,97 @@
+"""Gemini CLI."""
+
+import json
+import re
+from pathlib import Path
+
+from crosscheck.backends.backend import Completion
+from crosscheck.backends.lanes import failures
+from crosscheck.backends.lanes.account import Account
+from crosscheck.backends.lanes.adapter import Check, Launch, Output
+from crosscheck.backends.lanes.events import Fields, counted, last, read_lines, read_object
+from crosscheck.backends.lanes.variables import home
+from crosscheck.backends.prices import Tokens
+from crosscheck.backends.reply import Failure
+from crosscheck.settings.environment import Environment
+
+_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_SETTINGS = {
+    "hooksConfig": {"enabled": False},
+    "skills": {"enabled": False},
+    "general": {"maxAttempts": 3},
+    "privacy": {"usageStatisticsEnabled": False},
+}
+
+
+async def check(cli: Check) -> Account:
+    """It has no command that tells, so its files are read."""
+    folder = _folder(cli.env)
+    try:
+        text = (folder / "settings.json").read_text(encoding="utf-8", errors="replace")
+    except OSError:
+        text = ""
+    settings = read_object(_COMMENT.sub(r"\1", text))
+    method = settings.text("security.auth.selectedType")
+    logged_in = method == "oauth-personal" and any(
+        (folder / name).exists() for name in ("oauth_creds.json", "google_accounts.json")
+    )
+    in_cloud = method in ("vertex-ai", "compute-default-credentials", "cloud-shell")
+    return Account(
+        logged_in=logged_in,
+        subscription=logged_in,
+        own_provider=method not in ("", "oauth-personal"),
+        variables=("GOOGLE_*", "CLOUDSDK_*") if in_cloud else (),
+        details={"model": settings.text("model.name")},
+    )
+
+
+def prepare(launch: Launch) -> None:
+    settings: dict[str, object] = dict(_SETTINGS)
+    if launch.uses_keys and not launch.account.own_provider:
+        settings["security"] = {"auth": {"selectedType": "gemini-api-key"}}
+    (launch.scratch / ".gemini").mkdir()
+    (launch.scratch / ".gemini/settings.json").write_text(json.dumps(settings), encoding="utf-8")
+    # It saves every prompt, in folders named after the current one.
+    launch.leftovers += [
+        _folder(launch.env) / kind / launch.scratch.name.replace("_", "-") for kind in ("tmp", "history")
+    ]
+
+
+def parse(output: Output) -> Completion:
+    events = read_lines(output.stdout)
+    pieces: list[str] = []
+    for event in events:
+        if event.get("type") == "tool_use":
+            pieces.clear()  # what it said on the way is not its answer
+        elif event.get("type") == "message" and event.get("role") == "assistant":
+            pieces.append(event.text("content"))
+    result = last(events, "result")
+    stats = result.table("stats")
+    prompt = stats.count("input_tokens")
+    # Thinking is in the total only.
+    tokens = Tokens(
+        prompt, max(stats.count("total_tokens") - prompt, stats.count("output_tokens")), stats.count("cached")
+    )
+    # A small model may have been asked first which one should answer.
+    read = {name: Fields(counts).count("input_tokens") for name, counts in stats.table("models").data.items()}
+    model = failures.one_line(max(read, key=read.__getitem__, default=""))
+    failure = _failure(result, last(events, "error"))
+    return Completion(
+        text="".join(pieces),
+        failure=failure,
+        model=model or None,
+        model_source="transcript" if model else "unknown",
+        tokens=tokens if result and failure else counted(tokens),
+    )
+
+
+def _failure(result: Fields, error: Fields) -> Failure | None:
+    if not result:
+        return failures.UNFINISHED
+    if result.get("status") != "success":
+        return failures.from_words(result.text("error.message") or error.text("message"))
+    return None
+
+
+def _folder(env: Environment) -> Path:
+    return Path(env.get("GEMINI_CLI_HOME") or home(env), ".gemini")

@@ -1,0 +1,102 @@
+"""Turns what a CLI says went wrong into a typed failure with a remedy. Unlike an API, it often gives only words."""
+
+import math
+import re
+
+from msgspec.structs import replace
+
+from crosscheck.backends.lanes.manifest import Manifest
+from crosscheck.backends.reply import Failure, FailureKind
+
+UNFINISHED = Failure(FailureKind.STREAM_CUT, "its output ended before the answer did")
+
+_MAX_MESSAGE_CHARACTERS = 400
+_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]")
+_STATUS = re.compile(r"""(?:status|HTTP|API Error|"code")\W{0,3}([45]\d\d)\b""", re.IGNORECASE)
+_REFUSED_ARGUMENT = re.compile(
+    r"^.{0,200}(?:(?:unknown|unrecognized|unexpected) (?:option|argument|flag|command|configuration field)"
+    r"|flag provided but not defined).*|^Positionals:",  # OpenCode answers with its help and no more
+    re.IGNORECASE | re.MULTILINE,
+)
+# These say more than the status does: a spent plan comes as a 429, and Gemini's bad key as a 400.
+_BEFORE_STATUS = {
+    FailureKind.QUOTA: r"usage limit|hit your .{0,20}limit|credit balance|insufficient.quota|daily quota",
+    FailureKind.TOO_LARGE: r"input_too_large|prompt is too long|context.length.exceeded|context window|too many files",
+    FailureKind.AUTH: r"API key not valid|no longer supported for .{0,40}(individuals|accounts)|IneligibleTier",
+}
+_BY_STATUS = {401: FailureKind.AUTH, 402: FailureKind.QUOTA, 403: FailureKind.AUTH, 413: FailureKind.TOO_LARGE}
+_BY_STATUS |= {408: FailureKind.SERVER, 429: FailureKind.RATE_LIMIT}
+_WITHOUT_STATUS = {
+    FailureKind.AUTH: r"not (logged|signed) in|(log|sign) ?in again|/login|authenticat|unauthorized|auth method"
+    r"|refresh token|token .{0,30}(expired|revoked|refresh)|invalid.api.key|invalid_grant",
+    FailureKind.RATE_LIMIT: r"rate.limit|too many requests",
+    FailureKind.NETWORK: r"ECONN|ENOTFOUND|fetch failed|(unable to|cannot) connect|connection (error|refused|failed)"
+    r"|error sending request|stream disconnected",
+    FailureKind.SERVER: r"overloaded|high demand|internal server error",
+}
+
+
+def from_words(said: str, status: int | None = None) -> Failure:
+    """For a parser: the failure that an error message, and any HTTP status beside it, stand for."""
+    if status is None and (found := _STATUS.search(said)):
+        status = int(found[1])
+    kind = _matching(_BEFORE_STATUS, said)
+    if kind is None and status is not None:
+        kind = _BY_STATUS.get(status, FailureKind.SERVER if status >= 500 else FailureKind.CLIENT)
+    message = one_line(said)[:_MAX_MESSAGE_CHARACTERS] or "it failed without saying why"
+    return Failure(kind or _matching(_WITHOUT_STATUS, said) or FailureKind.CLIENT, message)
+
+
+def from_exit(manifest: Manifest, exit_code: int, said: str) -> Failure:
+    """For a program that ended badly and left its parser nothing to go on."""
+    if refused := _REFUSED_ARGUMENT.search(said):
+        what = one_line(refused[0]).removeprefix("Positionals:") or "it printed its help"
+        message = (
+            f"this version does not take the arguments that it was given ({what[:200]}); {how_to_update(manifest)}"
+        )
+        return Failure(FailureKind.UNAVAILABLE, message)
+    ending = f"was killed by signal {-exit_code}" if exit_code < 0 else f"exited with code {exit_code}"
+    return Failure(from_words(said[-4000:]).kind, f"it {ending}{last_words(said)}")
+
+
+def empty(manifest: Manifest, stderr: str) -> Failure:
+    remedy = f"check the model's name, and that `{manifest.program}` answers when you run it yourself"
+    return Failure(FailureKind.EMPTY, f"it ended without an answer{last_words(stderr)}; {remedy}")
+
+
+def cannot_start(manifest: Manifest, error: OSError) -> Failure:
+    remedy = f"check that `{manifest.program}` runs, or set {manifest.override_variable}"
+    return Failure(FailureKind.UNAVAILABLE, f"it could not be started ({error.strerror or error}); {remedy}")
+
+
+def with_remedy(manifest: Manifest, failure: Failure, *, uses_keys: bool) -> Failure:
+    log_in = manifest.login.remedy or f"log in to {manifest.program}"
+    remedies = {
+        FailureKind.AUTH: f"check its API key, or {log_in}" if uses_keys else log_in,
+        FailureKind.QUOTA: "wait for the limit to reset, or ask someone else",
+        FailureKind.TOO_LARGE: "review less at once, or lower review.max_prompt_tokens",
+    }
+    if failure.kind in remedies:
+        return replace(failure, message=f"{failure.message.rstrip('.')}; {remedies[failure.kind]}")
+    if manifest.retries_itself and failure.kind.transient:
+        # It has retried the one request that failed. Ours would repeat the whole session, and those retries with it.
+        return replace(failure, retry_after_s=math.inf)
+    return failure
+
+
+def how_to_update(manifest: Manifest) -> str:
+    return f"update {manifest.program}" + (f" with `{manifest.install}`" if manifest.install else "")
+
+
+def last_words(said: str) -> str:
+    """The end of a program's output, without any stack trace, to follow a sentence about it."""
+    text = one_line(re.sub(r"(?m)^[ \t]+at .*", "", said)).rstrip(".")
+    return f": {text[-_MAX_MESSAGE_CHARACTERS:]}" if text else ""
+
+
+def one_line(text: str) -> str:
+    return " ".join(_ESCAPES.sub("", text).encode(errors="replace").decode().split())
+
+
+def _matching(patterns: dict[FailureKind, str], said: str) -> FailureKind | None:
+    return next((kind for kind, pattern in patterns.items() if re.search(pattern, said, re.IGNORECASE)), None)

@@ -1,6 +1,6 @@
 """One finding in the terminal, beside its code."""
 
-from crosscheck.render.figures import names
+from crosscheck.engine.wording import names
 from crosscheck.render.page import Page, Span
 from crosscheck.reviews.finding import Finding, Severity, Stance, Verification
 

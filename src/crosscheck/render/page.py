@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from crosscheck.engine.wording import printable
+
 if TYPE_CHECKING:
     from markdown_it.token import Token
 
@@ -13,14 +15,8 @@ Span = str | tuple[str, str]
 """Text, with the name of a style or without one."""
 
 _COLOURS = {"bad": "red", "worry": "yellow", "good": "green", "link": "cyan", "note": "blue", "alarm": "magenta"}
-# Control characters, and the ones that reorder text on screen.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # What GitHub Actions and Azure Pipelines would obey in a log.
 _LOG_COMMAND = re.compile(r"(?m)^(\s*:)(?=:)|(##(?:vso)?)(?=\[)")
-
-
-def printable(text: str) -> str:
-    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def inert(text: str) -> str:

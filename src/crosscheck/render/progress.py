@@ -6,9 +6,9 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
+from crosscheck.engine.wording import duration, printable
 from crosscheck.events import Event, Notice, Progress
-from crosscheck.render.figures import duration
-from crosscheck.render.page import Page, inert, printable
+from crosscheck.render.page import Page, inert
 
 if TYPE_CHECKING:
     from rich.live import Live

@@ -4,12 +4,11 @@ import contextlib
 from collections import Counter
 from pathlib import Path
 
-from crosscheck.render.figures import cost, dollars, duration
+from crosscheck.engine.wording import cost, count_of, dollars, duration
 from crosscheck.render.finding_text import doubt, place, show_finding
 from crosscheck.render.page import Page
 from crosscheck.reviews.finding import Finding
 from crosscheck.reviews.result import Review, Skipped
-from crosscheck.reviews.verdict import count_of
 
 _LISTED_FILES = 4
 _VERDICT_STYLES = {"approve": "good", "needs-fixes": "worry", "blocked": "bad", "incomplete": "alarm"}

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from crosscheck.render.figures import cost, duration
+from crosscheck.engine.wording import cost, duration
 from crosscheck.render.page import Page
 
 if TYPE_CHECKING:

@@ -85,6 +85,7 @@ class Report(Struct, frozen=True, kw_only=True):
     vendor: str = ""
     verification: Verification = Verification.UNVERIFIED
     code: tuple[CodeLine, ...] = ()
+    context: tuple[CodeLine, ...] = ()
     within: str = ""
     """The first line of the function that holds the code."""
     checked: bool = True
@@ -161,6 +162,9 @@ class Finding(Claim, frozen=True, kw_only=True):
     votes: list[Vote] = []
     contradiction: str | None = None
     code: list[CodeLine] = []
+    """The quoted lines, as crosscheck found them."""
+    context: list[CodeLine] = []
+    """The lines just before and after those."""
     within: str = ""
     since_last: SinceLast | None = None
     """Set in a review that follows on from an earlier one."""

@@ -15,6 +15,7 @@ from crosscheck.reviews.subject import Subject
 
 _NEAR_ROWS = 3
 _MAX_SHOWN_ROWS = 8
+_CONTEXT_ROWS = 2
 _MAX_SHOWN_CHARACTERS = 400
 _MAX_ELIDED_ROWS = 60
 _MAX_OCCURRENCES = 1000
@@ -193,7 +194,11 @@ def _readings(quote: str) -> Iterator[list[str]]:
 
 def _placed(report: Report, file: SourceFile, rows: range) -> Report:
     claim = replace(report.claim, file=file.path, line=file.numbers[rows.start])
-    return replace(report, claim=claim, code=tuple(_shown(file, rows[:_MAX_SHOWN_ROWS])), within=file.header_of(rows))
+    shown = rows[:_MAX_SHOWN_ROWS]
+    around = (*range(shown.start - _CONTEXT_ROWS, shown.start), *range(shown.stop, shown.stop + _CONTEXT_ROWS))
+    beside = [row for row in around if 0 <= row < len(file.lines) and file.marks[row] != "-"]
+    context = tuple(line for row in beside for line in _shown(file, range(row, row + 1)))
+    return replace(report, claim=claim, code=tuple(_shown(file, shown)), context=context, within=file.header_of(rows))
 
 
 def _shown(file: SourceFile, rows: range) -> Iterator[CodeLine]:

@@ -7,6 +7,7 @@ from msgspec.structs import astuple, replace
 from crosscheck.engine.estimate import Estimate, estimate, refuse_if_too_costly
 from crosscheck.engine.fan_out import until_quorum
 from crosscheck.engine.run import Run
+from crosscheck.engine.wording import count_of
 from crosscheck.errors import CrosscheckError
 from crosscheck.reviews.belief import Electorate
 from crosscheck.reviews.brief import Brief
@@ -22,7 +23,6 @@ from crosscheck.reviews.reviewer import Reviewer
 from crosscheck.reviews.run_folder import RunFolder
 from crosscheck.reviews.sequel import Answers, Earlier, Memo, Sequel, memo_key, read_memo, reconcile
 from crosscheck.reviews.subject import Subject
-from crosscheck.reviews.verdict import count_of
 
 
 class Order(Struct, frozen=True, kw_only=True):

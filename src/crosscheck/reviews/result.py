@@ -1,5 +1,6 @@
 """The result of a review. Every output is a pure function of it."""
 
+from enum import auto
 from typing import Literal
 
 from msgspec import Struct, field
@@ -7,10 +8,21 @@ from msgspec import Struct, field
 from crosscheck.backends.backend import EvidenceClass
 from crosscheck.backends.reply import FailureKind, ModelSource, Usage
 from crosscheck.engine.estimate import Estimate
-from crosscheck.reviews.finding import Finding
+from crosscheck.engine.structured import Word
+from crosscheck.reviews.finding import Finding, Severity, Verification
 
 Verdict = Literal["approve", "needs-fixes", "blocked", "incomplete", "nothing-to-review"]
 SeatStatus = Literal["success", "unavailable", "failed", "timed_out", "invalid_output", "skipped"]
+
+
+class RequirementStatus(Word):
+    """Worst first."""
+
+    MISSING = auto()
+    DEVIATED = auto()
+    PARTIAL = auto()
+    NOT_VERIFIABLE = auto()
+    IMPLEMENTED = auto()
 
 
 class Seat(Struct, frozen=True, kw_only=True):
@@ -28,6 +40,16 @@ class Seat(Struct, frozen=True, kw_only=True):
     attempts: int = 0
     elapsed_ms: int = 0
     usage: Usage = field(default_factory=Usage)
+    validation_errors: list[str] = []
+    warnings: list[str] = []
+    stderr_excerpt: str = ""
+    """The end of what a failed program wrote to stderr."""
+    logs: list[str] = []
+    """For a failed seat: its log files, relative to the run folder."""
+    strengths: list[str] = []
+    suggestions: list[str] = []
+    risk: Severity | None = None
+    """These three are only asked of a plan's reviewers."""
 
     @property
     def failed(self) -> bool:
@@ -56,6 +78,31 @@ class Withheld(Struct, frozen=True):
     line: int | None = None
 
 
+class Assessment(Struct, frozen=True):
+    """What one reviewer made of one requirement."""
+
+    reviewer: str
+    status: RequirementStatus
+    evidence: str = ""
+    file: str | None = None
+    line: int | None = None
+    quote: str = ""
+    verification: Verification = Verification.UNVERIFIED
+
+
+class Requirement(Struct, frozen=True):
+    id: str
+    text: str
+    status: RequirementStatus
+    evidence: str = ""
+    """Of the assessment that decided the status."""
+    assessments: list[Assessment] = []
+
+
+class TestExecution(Struct, frozen=True):
+    outcome: Literal["passed", "failed", "inconclusive", "not_run", "policy_blocked"]
+
+
 class Review(Struct, frozen=True, kw_only=True):
     tool: str
     run_id: str
@@ -76,6 +123,10 @@ class Review(Struct, frozen=True, kw_only=True):
     judges: list[Seat] = []
     """In the order tried."""
     coverage: Coverage
+    requirements: list[Requirement] = []
+    """When code is reviewed against a plan."""
+    plan_digest: str | None = None
+    test_execution: TestExecution | None = None
     withheld: list[Withheld] = []
     dry_run: bool = False
     estimates: list[Estimate] = []

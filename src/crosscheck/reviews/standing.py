@@ -74,6 +74,7 @@ def _finding(group: Group, id_: str, electorate: Electorate) -> Finding:
         votes=list(group.votes),
         contradiction=group.contradiction,
         code=list(group.lead.code),
+        context=list(group.lead.context),
         within=group.lead.within,
         since_last=group.since_last if counts else None,
         decision=group.decision,

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from crosscheck.engine.wording import count_of
 from crosscheck.reviews.finding import Finding, Severity
 from crosscheck.reviews.result import Coverage, Seat, Verdict
 
@@ -41,7 +42,3 @@ def plain_summary(findings: Sequence[Finding], seats: Sequence[Seat], coverage: 
         return f"Most of the panel failed. {found}".strip()
     where = f" in {count_of(len(coverage.reviewed), 'file')}" if coverage.reviewed else ""
     return found or f"No open findings{where}."
-
-
-def count_of(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,8 +1,16 @@
-"""Times, costs and lists of names, as people say them."""
+"""Times, costs, counts and names as people say them, and any text made safe to show."""
 
+import re
 from collections.abc import Iterable
 
 from crosscheck.backends.reply import Usage
+
+# Control characters, and the ones that reorder text on screen.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def duration(milliseconds: float) -> str:
@@ -29,3 +37,7 @@ def cost(usage: Usage) -> str:
 def names(items: Iterable[str]) -> str:
     *others, last = dict.fromkeys(items)
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def count_of(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

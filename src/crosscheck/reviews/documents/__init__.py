@@ -1,0 +1,1 @@
+"""A Review as a document. Each is a pure function of it."""

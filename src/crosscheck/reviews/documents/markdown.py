@@ -1,0 +1,63 @@
+"""Findings as Markdown."""
+
+import textwrap
+from urllib.parse import quote
+
+from crosscheck.reviews.documents import phrases
+from crosscheck.reviews.documents.markdown_text import code, code_block, inline, prose
+from crosscheck.reviews.finding import Finding
+from crosscheck.reviews.result import Review
+
+
+def finding_markdown(finding: Finding, files_url: str = "") -> str:
+    """One finding beside its code, under a level-4 heading. Its place is a link if `files_url` says where files are."""
+    standing = inline(" · ".join([finding.status, *phrases.provenance(finding)]))
+    return blocks(
+        f"#### {finding.severity.upper()} · {inline(finding.title)}",
+        f"{_place(finding, files_url)} · {standing} · {code(finding.id)}",
+        _code(finding),
+        prose(finding.explanation),
+        prose(finding.recommendation, "**Fix:**"),
+        *(prose(text, f"**{inline(label)}**:") for label, text in phrases.remarks(finding)),
+        "\n".join(f"- {inline(other)}" for other in phrases.other_places(finding)),
+    )
+
+
+def finding_line(finding: Finding, files_url: str = "") -> str:
+    return f"**{finding.severity}** {_place(finding, files_url)} {inline(finding.title)} ({code(finding.id)})"
+
+
+def follow_ups(review: Review) -> str:
+    """A whole file: the open findings as to-dos, in the order in which to fix them."""
+    tasks = [f"- [ ] Review again. This review is incomplete: {inline(review.summary)}"]
+    tasks = tasks if review.verdict == "incomplete" else []
+    for finding in phrases.in_fix_order(review):
+        tasks.append(f"- [ ] {finding_line(finding)}")
+        tasks += ["  - Contested: decide first whether it is real."] if finding.status == "contested" else []
+        tasks += [f"  - Fix: {fix}"] if (fix := inline(finding.recommendation)) else []
+    facts = [phrases.verdict_words(review), review.target, *phrases.effort(review)[:1]]
+    return blocks("# Follow-ups", inline(" · ".join(facts)), "\n".join(tasks) or "Nothing to do.") + "\n"
+
+
+def blocks(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def _place(finding: Finding, files_url: str) -> str:
+    shown = code(phrases.place(finding.file, finding.line))
+    # A model can name any path. Only one in which its code was found is certain to lie under `files_url`.
+    if not (files_url and finding.file and finding.code):
+        return shown
+    return f"[{shown}]({files_url}/{quote(finding.file, errors='replace')}#L{finding.line or 1})"
+
+
+def _code(finding: Finding) -> str:
+    if not finding.code:
+        return code_block(finding.quote) if finding.quote.strip() else ""
+    width = max(len(str(line.line)) for line in finding.code)
+    texts = textwrap.dedent("\n".join(line.text.expandtabs(4).replace("\n", " ") for line in finding.code))
+    rows = [
+        f"{line.mark} {'' if line.mark == '-' else line.line:>{width}} │ {text}"
+        for line, text in zip(finding.code, texts.split("\n"), strict=True)
+    ]
+    return code_block("\n".join(rows), "diff")

@@ -1,0 +1,85 @@
+"""What every view says about a review and its findings, as plain text."""
+
+from crosscheck.engine.wording import cost, count_of, duration, names
+from crosscheck.reviews.finding import Finding, Stance, Verification
+from crosscheck.reviews.result import Review
+
+_OUT_OF_SCOPE = "not about this change"
+
+
+def place(file: str | None, line: int | None) -> str:
+    return f"{file}:{line}" if file and line else file or "(no file)"
+
+
+def provenance(finding: Finding) -> list[str]:
+    facts = [finding.since_last.replace("_", " ")] if finding.since_last else []
+    facts += [f"raised by {names(source.reviewer for source in finding.sources)}"]
+    for stance in Stance:
+        if voters := [vote.reviewer for vote in finding.votes if vote.vote is stance]:
+            facts.append(f"{names(voters)} unsure" if stance is Stance.UNSURE else f"{stance} by {names(voters)}")
+    if finding.verification is Verification.OUT_OF_SCOPE:
+        facts.append(_OUT_OF_SCOPE)
+    elif finding.verification is Verification.UNVERIFIED:
+        facts.append("not verified against the code" if finding.open else _unverified(finding))
+    return facts
+
+
+def doubt(finding: Finding) -> str:
+    """Why a finding was set aside."""
+    if finding.status in ("rejected", "dismissed"):
+        return finding.status
+    if finding.verification is Verification.OUT_OF_SCOPE:
+        return _OUT_OF_SCOPE
+    return _unverified(finding)
+
+
+def _unverified(finding: Finding) -> str:
+    return "its quote is not in the code" if finding.quote else "quotes no code"
+
+
+def remarks(finding: Finding) -> list[tuple[str, str]]:
+    """What has been said against a finding or decided about it, each with its label."""
+    said = [(f"{vote.reviewer} disagrees", vote.reason) for vote in finding.votes if vote.vote is Stance.REFUTED]
+    said += [("In dispute", finding.contradiction)] if finding.contradiction else []
+    said += [(finding.decision.title(), finding.reason or "no reason given")] if finding.decision else []
+    return said
+
+
+def other_places(finding: Finding) -> list[str]:
+    return [
+        f"also at {place(source.file, source.line)}: {source.title}"
+        for source in finding.sources
+        if source.file != finding.file or abs((source.line or 0) - (finding.line or 0)) > 2
+    ]
+
+
+def verdict_words(review: Review) -> str:
+    return review.verdict.replace("-", " ")
+
+
+def effort(review: Review) -> list[str]:
+    """Who answered, how much they read, and what it took."""
+    if not review.reviews:
+        return []
+    answered = sum(seat.status == "success" for seat in review.reviews)
+    reviewed, missed = len(review.coverage.reviewed), len(review.coverage.missed)
+    return [
+        f"{answered} of {count_of(len(review.reviews), 'reviewer')} answered",
+        *([f"{reviewed:,} of {count_of(reviewed + missed, 'file')}"] if reviewed + missed else []),
+        duration(review.usage.wall_ms),
+        cost(review.usage),
+    ]
+
+
+def advice(review: Review) -> str:
+    """The judge's summary, unless it could talk over an incomplete review or speak of findings that do not count."""
+    if review.verdict == "incomplete" or not any(finding.open for finding in review.findings):
+        return ""
+    return next((seat.summary for seat in review.judges if seat.summary), "")
+
+
+def in_fix_order(review: Review) -> list[Finding]:
+    position = {id_: number for number, id_ in enumerate(review.fix_order)}
+    return sorted(
+        (each for each in review.findings if each.open), key=lambda each: position.get(each.id, len(position))
+    )

@@ -1,11 +1,15 @@
 """The API vendors. A new one that speaks a known wire format is one more row."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from crosscheck.backends.backend import Request
 from crosscheck.backends.prices import Listing
 from crosscheck.settings.model import Effort, Endpoint
+
+_EFFORTS: tuple[Effort, ...] = get_args(Effort)
 
 
 class Vendor(Struct, frozen=True, kw_only=True):
@@ -26,6 +30,13 @@ class Vendor(Struct, frozen=True, kw_only=True):
     cap_parameter: Literal["max_completion_tokens", "max_tokens"] = "max_completion_tokens"
     without: frozenset[str] = frozenset()
     streams_structured_output: bool = True
+
+    def within_limits(self, request: Request) -> Request:
+        return replace(
+            request,
+            effort=request.effort and min(request.effort, self.top_effort, key=_EFFORTS.index),
+            max_output_tokens=min(request.max_output_tokens, self.max_output_tokens or request.max_output_tokens),
+        )
 
 
 # Strongest first: the first usable one is the default judge and moderator.

@@ -1,7 +1,9 @@
-"""The one HTTP client. It posts JSON and reads JSON back, whether that comes as events or as one body."""
+"""The one HTTP client. It sends JSON and reads JSON back, whether that comes as events, as lines or as one body."""
 
+import asyncio
+import contextlib
 import ssl
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -55,17 +57,28 @@ class Http:
         self._clients: dict[bool, httpx2.AsyncClient] = {}
 
     async def post(self, url: str, headers: Mapping[str, str], body: object, on_event: Callable[[Any], None]) -> None:
+        async with self._response(url, headers, body) as response:
+            await _read_events(response, on_event)
+
+    async def fetch(self, url: str, headers: Mapping[str, str], body: object = None, *, seconds: float) -> Any:
+        """One JSON document, or TimeoutError. With no body it is a GET."""
+        self._client(url)  # the first one imports the library, which is not the server's time
+        async with asyncio.timeout(seconds), self._response(url, headers, body) as response:
+            return _decode(await _read(response, MAX_RESPONSE_BYTES))
+
+    @contextlib.asynccontextmanager
+    async def _response(self, url: str, headers: Mapping[str, str], body: object) -> AsyncIterator["httpx2.Response"]:
         import httpx2
 
+        method, content = ("GET", None) if body is None else ("POST", msgspec.json.encode(body))
         answering = False
         try:
-            content = msgspec.json.encode(body)
-            async with self._client(url).stream("POST", url, headers=headers, content=content) as response:
+            async with self._client(url).stream(method, url, headers=headers, content=content) as response:
                 if not response.is_success:
                     text = (await _read(response, _MAX_ERROR_BYTES)).decode(errors="replace")
                     raise StatusError(response.status_code, response.headers, text)
                 answering = True
-                await _read_events(response, on_event)
+                yield response
         except (httpx2.HTTPError, httpx2.InvalidURL, OSError) as error:
             raise NetworkError(str(error) or type(error).__name__, answering=answering) from error
 
@@ -91,16 +104,42 @@ class Http:
 
 
 async def _read_events(response: "httpx2.Response", on_event: Callable[[Any], None]) -> None:
+    content_type = response.headers.get("content-type", "").lower()
+    if "text/event-stream" in content_type:
+        await _read_server_events(response, on_event)
+    elif "ndjson" in content_type:
+        await _read_lines(response, on_event)
+    else:
+        on_event(_decode(await _read(response, MAX_RESPONSE_BYTES)))
+
+
+async def _read_server_events(response: "httpx2.Response", on_event: Callable[[Any], None]) -> None:
     import httpx2
 
-    if "text/event-stream" not in response.headers.get("content-type", "").lower():
-        on_event(_decode(await _read(response, MAX_RESPONSE_BYTES)))
-        return
     async for event in httpx2.EventSource(response, MAX_RESPONSE_BYTES):
-        if response.num_bytes_downloaded > MAX_RESPONSE_BYTES:
-            raise BodyError(f"the response is larger than {MAX_RESPONSE_BYTES:,} bytes")
+        _refuse_if_endless(response)
         if event.data not in ("", "[DONE]"):
             on_event(_decode(event.data.encode()))
+
+
+async def _read_lines(response: "httpx2.Response", on_event: Callable[[Any], None]) -> None:
+    """Splits bytes at line feeds only: the library's own splitter also breaks at U+2028, which JSON text may hold."""
+    line = bytearray()
+    async for chunk in response.aiter_bytes():
+        _refuse_if_endless(response)
+        *ends, start = chunk.split(b"\n")
+        for end in ends:
+            if whole := bytes(line + end).strip():
+                on_event(_decode(whole))
+            line.clear()
+        line += start
+    if line.strip():
+        on_event(_decode(bytes(line)))
+
+
+def _refuse_if_endless(response: "httpx2.Response") -> None:
+    if response.num_bytes_downloaded > MAX_RESPONSE_BYTES:
+        raise BodyError(f"the response is larger than {MAX_RESPONSE_BYTES:,} bytes")
 
 
 async def _read(response: "httpx2.Response", limit: int) -> bytes:

@@ -23,7 +23,7 @@ def amend(request: Request, complaint: str, sent: str) -> Amendment | None:
             return None
         return Amendment(replace(request, without=request.without | {feature}), note)
 
-    if request.effort and re.search(r"effort|thinking", complaint, re.IGNORECASE):
+    if request.effort and re.search(r"effort|\bthink|thinking", complaint, re.IGNORECASE):
         return Amendment(replace(request, effort=None), f"does not take effort {request.effort}; used its default")
     if names(_SCHEMA_WORDS):
         feature = "json_schema" if re.search("schema", sent, re.IGNORECASE) else "json_mode"

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from crosscheck.backends.backend import Request
+from crosscheck.backends.backend import Prompt, Request
 from crosscheck.backends.prices import Tokens
 from crosscheck.backends.reply import FailureKind
 from crosscheck.backends.vendors import Vendor
@@ -20,6 +20,10 @@ def headers(key: str | None) -> dict[str, str]:
     return {"authorization": f"Bearer {key}"} if key else {}
 
 
+def messages(prompt: Prompt) -> list[dict[str, str]]:
+    return [{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}]
+
+
 def body(vendor: Vendor, request: Request) -> dict[str, Any]:
     without = vendor.without | request.without
     cap_parameter: str = vendor.cap_parameter
@@ -27,10 +31,7 @@ def body(vendor: Vendor, request: Request) -> dict[str, Any]:
         cap_parameter = "max_completion_tokens" if cap_parameter == "max_tokens" else "max_tokens"
     sent: dict[str, Any] = {
         "model": request.model,
-        "messages": [
-            {"role": "system", "content": request.prompt.system},
-            {"role": "user", "content": request.prompt.user},
-        ],
+        "messages": messages(request.prompt),
         cap_parameter: request.max_output_tokens,
     }
     if request.effort:

@@ -1,3 +1,4 @@
+import base64
 import json
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from tests.samples import AFTER, AWS_KEY, DIVISION, GITHUB_TOKEN, KEY_LINES, PRI
 
 RANDOM = "p8Xk2Qw9Lz4Rt7Vb1Nm5Hj3Fd6Gs0AcYe2Ui4Oo9"
 TOKENS = [AWS_KEY, GITHUB_TOKEN, f"sk-ant-api03-{RANDOM}", f"sk-proj-{RANDOM}", f"xai-{RANDOM}", f"AIza{RANDOM[:35]}"]
+TOKENS += [base64.b64encode(PRIVATE_KEY.encode()).decode(), f"dckr_pat_{RANDOM}", f"xapp-1-{RANDOM}"]
 TOKENS += [f"sk_live_{RANDOM}", f"xoxb-1234-{RANDOM}", f"eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}"]
 
 
@@ -28,6 +30,18 @@ TOKENS += [f"sk_live_{RANDOM}", f"xoxb-1234-{RANDOM}", f"eyJ{RANDOM}.eyJ{RANDOM}
         "//registry.example/:_authToken={}",
         "postgres://app:{}@db.example/app",
         "curl -H 'Authorization: Bearer {}'",
+        "Server=db;User Id=app;Password={};Encrypt=true",
+        "AccountName=shop;AccountKey={};EndpointSuffix=core.windows.net",
+        "get('https://example.com/v1?api_key={}&page=2')",
+        "docker run -e DB_PASS={} image",
+        "<password>{}</password>",
+        "define('DB_PASSWORD', '{}');",
+        'os.getenv("SECRET_KEY", "{}")',
+        "- name: DB_PASSWORD\n  value: {}",
+        'ENCRYPTION_KEY = "{}"',
+        '{{"auth": "{}"}}',
+        '"{{\\"password\\": \\"{}\\"}}"',
+        "Authorization: Basic {}",
         'İİİ password := "{}"',
     ],
 )
@@ -48,6 +62,9 @@ def test_a_credential_is_masked_and_the_rest_of_its_line_kept(template):
         'tokenizer = "gpt2-large"',
         'url = f"postgres://{user}:{password}@host"',
         "https://example.com:8080/path@v2",
+        'cache_key = "reports/2024/q3/summary-v2-final"',
+        'fields = ("password", "address_line_12")',
+        "connect(token=token_v12, retries=3)",
         "PASSWORD=${DB_PASSWORD_12}",
         "class='task-list-item-with-a-very-long-name-2'",
         'if line == "-----BEGIN PRIVATE KEY-----":\n    run(payload)\nelif line == "-----END PRIVATE KEY-----":',

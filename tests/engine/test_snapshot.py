@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from crosscheck.engine.snapshot import Snapshot, State
+from crosscheck.errors import CrosscheckError
 from crosscheck.system.git import Git
 from harness.repository import Repository
 
@@ -232,6 +233,25 @@ def test_the_digest_follows_content_without_making_a_copy(empty_repo):
     assert digest_of(empty_repo) == digests[-1]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a file name that is not UTF-8")
+@pytest.mark.parametrize("kind", ["working tree", "commit"])
+def test_a_large_copy_comes_out_the_same_and_imports_nothing_from_the_repository(empty_repo, kind, monkeypatch):
+    monkeypatch.syspath_prepend("")
+    plain = {f"d{n % 20}/{n}": b"x" for n in range(3000)} | {"msgspec.py": b"exit(9)", "é\udcff": b"x"}
+    empty_repo.write(plain | {"z": OWN_KEY, "large": "x" * 5_000_001})
+    (empty_repo.root / "link").symlink_to("z")
+    with opened(empty_repo, state_of(empty_repo, kind)) as copy:
+        assert copy.files == plain | {"z": b"[REDACTED_API_KEY]", "link": "z"}
+        assert "'large'" in copy.warnings[0]
+
+
+@pytest.mark.parametrize("limit", ["share.MAX_BYTES", "listing.MAX_FILES"])
+def test_past_a_limit_it_is_refused(repo, monkeypatch, limit):
+    monkeypatch.setattr(f"crosscheck.engine.snapshot.{limit}", 1)
+    with opened(repo) as copy, pytest.raises(CrosscheckError, match="too large to copy"):
+        copy.run(copy.snapshot.folder())
+
+
 def test_it_is_made_once_and_survives_a_waiter_who_gives_up(repo):
     async def ask(snapshot):
         impatient, *others = (asyncio.create_task(snapshot.folder()) for _ in range(3))
@@ -245,8 +265,9 @@ def test_it_is_made_once_and_survives_a_waiter_who_gives_up(repo):
         assert set(contents(first)) == {"shop.py", "README.md"}
 
 
-def test_it_is_removed_when_cancelled_half_way(empty_repo):
-    empty_repo.write({f"d{n % 20}/{n}": "x" for n in range(3000)})
+@pytest.mark.parametrize("count", [1000, 3000])
+def test_it_is_removed_when_cancelled_half_way(empty_repo, count):
+    empty_repo.write({f"d{n % 20}/{n}": "x" for n in range(count)})
 
     async def interrupt(snapshot):
         making = asyncio.create_task(snapshot.folder())

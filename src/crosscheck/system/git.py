@@ -28,6 +28,7 @@ _SAFE_CONFIG = {
     "core.quotePath": "false",
     "diff.suppressBlankEmpty": "false",
 }
+_READ = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
 _RAW_DIFFERENCE = re.compile(rb":(\d+ \d+ \w+ \w+ [A-Z])\d*\0([^\0]+)\0")
 
 
@@ -64,8 +65,13 @@ def read_as_git_does(path: Path | str, limit: int) -> tuple[str, bytes]:
         return LINK_MODE, bytes(Path(path).readlink())
     if not stat.S_ISREG(status.st_mode):
         return "", b""
-    with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - making a Path costs as much as the read
-        content = file.readall() if status.st_size < limit else file.read(limit)
+    descriptor = os.open(path, _READ)  # a file object would double the cost, which a snapshot pays for every file
+    try:
+        content = b""
+        while chunk := os.read(descriptor, min(max(status.st_size, 4096), limit - len(content))):
+            content += chunk
+    finally:
+        os.close(descriptor)
     return EXECUTABLE_MODE if status.st_mode & stat.S_IXUSR else FILE_MODE, content
 
 
@@ -77,29 +83,29 @@ class Git:
     def __init__(self, root: Path, variables: Mapping[str, str]) -> None:
         self.root = root
         self._program = process.find_program("git", variables)
-        self._env = {
+        self.env = {
             name: value
             for name, value in variables.items()
             if not name.startswith("GIT_") or name.startswith(_KEPT_VARIABLES)
         }
-        self._env |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+        self.env |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
         if index := self._commit_index(variables):
-            self._env["GIT_INDEX_FILE"] = index
+            self.env["GIT_INDEX_FILE"] = index
         self.configure(_SAFE_CONFIG)
 
     def without_user_config(self, root: Path) -> "Git":
         """Git for a repository of our own, which none of the user's hooks, filters or signing keys should touch."""
         dropped = ("GIT_CONFIG_", "GIT_INDEX_FILE")
-        variables = {name: value for name, value in self._env.items() if not name.startswith(dropped)}
+        variables = {name: value for name, value in self.env.items() if not name.startswith(dropped)}
         variables |= {"HOME": os.devnull, "XDG_CONFIG_HOME": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
         return Git(root, variables)
 
     def configure(self, config: Mapping[str, str]) -> None:
         """Overrides config for later commands. Unlike `-c`, the environment carries any key, even one with `=`."""
-        count = int(self._env.get("GIT_CONFIG_COUNT") or 0)
+        count = int(self.env.get("GIT_CONFIG_COUNT") or 0)
         for index, (key, value) in enumerate(config.items(), count):
-            self._env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
-        self._env["GIT_CONFIG_COUNT"] = str(count + len(config))
+            self.env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+        self.env["GIT_CONFIG_COUNT"] = str(count + len(config))
 
     async def disable_filters(self) -> None:
         """Comparing the working tree would otherwise run every `clean` filter that an attribute names."""
@@ -113,7 +119,7 @@ class Git:
         if self._program is None:
             raise CrosscheckError(ErrorCode.GIT_FAILED, "git was not found on PATH.", "Install git 2.31 or later.")
         argv = [self._program, "--no-pager", *args]
-        return await process.run(argv, cwd=self.root, env=self._env, stdin=stdin, max_bytes=max_bytes)
+        return await process.run(argv, cwd=self.root, env=self.env, stdin=stdin, max_bytes=max_bytes)
 
     async def output(self, *args: str | bytes, stdin: bytes = b"") -> bytes:
         finished = await self.attempt(*args, stdin=stdin)

@@ -4,7 +4,8 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from crosscheck.engine.snapshot.listing import File, Listing
+from crosscheck.engine.snapshot.listing import Listing
+from crosscheck.engine.snapshot.state import File
 from crosscheck.system.git import MAX_FILE_BYTES, read_as_git_does
 from crosscheck.version import VERSION
 

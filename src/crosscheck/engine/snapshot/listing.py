@@ -12,7 +12,7 @@ from crosscheck.engine.attributes import Attributes, attribute_files
 from crosscheck.engine.fan_out import together
 from crosscheck.engine.secrets import is_secret_file
 from crosscheck.engine.snapshot.exclusions import allowed_paths
-from crosscheck.engine.snapshot.state import State
+from crosscheck.engine.snapshot.state import File, State
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.system.git import ABSENT_MODE, SUBMODULE_MODE, Difference, Git, parse_differences, read_as_git_does
 
@@ -20,15 +20,6 @@ MAX_FILES = 200_000
 
 _MAX_ATTRIBUTES_BYTES = 1_000_000
 _RAW = ("-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=all")
-
-
-class File(Struct, frozen=True, gc=False):
-    path: str
-    mode: str = ""
-    blob: str = ""
-    """Empty for a working file that git does not know to be unchanged."""
-    on_disk: bool = False
-    """It is read from the working tree, not from git's objects."""
 
 
 class Listing(Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""The private folders that hold the copies, and the threads that write to them."""
+"""The private folders that hold the copies, and the thread that writes to them."""
 
 import asyncio
 import json
@@ -16,14 +16,12 @@ from crosscheck.errors import CrosscheckError, ErrorCode
 
 T = TypeVar("T")
 
-THREADS = 2
-
 
 class Scratch:
     def __init__(self, checkout: Path | None) -> None:
         self._checkout = checkout
         self._folders: list[Path] = []
-        self._threads = ThreadPoolExecutor(THREADS)
+        self._thread = ThreadPoolExecutor(1)
 
     def new_folder(self) -> Path:
         # An agent CLI looks for configuration in every folder above its own, so the checkout must not be one of them.
@@ -37,8 +35,8 @@ class Scratch:
         return self._folders[-1]
 
     async def write(self, work: Callable[[], T]) -> T:
-        """A thread outlives a cancelled caller, so all writing is done on threads that `remove` waits for."""
-        return await asyncio.wrap_future(self._threads.submit(work))
+        """A thread outlives a cancelled caller, so all writing is done on one that `remove` waits for."""
+        return await asyncio.wrap_future(self._thread.submit(work))
 
     def to_relative_paths(self, text: str) -> str:
         for folder in self._folders:
@@ -55,7 +53,7 @@ class Scratch:
             warn(f"The copy of the code in {folder} could not be removed.")
 
     def _remove(self) -> None:
-        self._threads.shutdown(cancel_futures=True)
+        self._thread.shutdown(cancel_futures=True)
         for folder in self._folders:
             shutil.rmtree(folder, ignore_errors=True)
             if folder.exists():

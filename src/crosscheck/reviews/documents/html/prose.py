@@ -1,0 +1,57 @@
+"""A model's Markdown as HTML: paragraphs, lists, bold and code. Anything else stays as it was written."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+
+from crosscheck.engine.wording import printable
+
+# Most texts are one plain sentence, and parsing takes fifty times as long as seeing that.
+_MAY_BE_MARKDOWN = re.compile(r"[`\n]|\*\*")
+# The parser drops whatever is nested too deeply.
+_DEEP_LIST = re.compile(r"(?m)^(?:[ \t]*(?:[-+*]|\d+[.)])[ \t]){4}|^[ \t]{12,}(?:[-+*]|\d+[.)])[ \t]")
+
+
+def _emphasis(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
+    """Only `**` is taken for emphasis: in a review, `__init__` and `*args, *rest` are code."""
+    token = tokens[index]
+    if token.markup != "**":
+        return token.markup
+    return "<strong>" if token.nesting > 0 else "</strong>"
+
+
+def _fence(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
+    token = tokens[index]
+    label = Markup('<span class="language">{}</span>').format(token.info) if token.info else ""
+    return str(Markup("<pre>{}<code>{}</code></pre>").format(label, token.content.rstrip("\n")))
+
+
+def _parser(*rules: str) -> MarkdownIt:
+    """Starts from no rules at all, so there is none for HTML, links, images or entities."""
+    parser = MarkdownIt("zero", {"breaks": True, "maxNesting": 40}).enable(rules)
+    for token in ("em_open", "em_close", "strong_open", "strong_close"):
+        parser.add_render_rule(token, _emphasis)
+    parser.add_render_rule("fence", _fence)
+    parser.render("- `a`")  # it builds its rule tables on first use, which is not safe in two threads at once
+    return parser
+
+
+_WITH_LISTS = _parser("backticks", "emphasis", "newline", "fence", "list")
+_WITHOUT_LISTS = _parser("backticks", "emphasis", "newline", "fence")
+
+
+def blocks(text: str) -> Markup:
+    if not _MAY_BE_MARKDOWN.search(text):
+        return Markup(f"<p>{escape(text)}</p>")
+    parser = _WITHOUT_LISTS if _DEEP_LIST.search(text) else _WITH_LISTS
+    return Markup(parser.render(printable(text)))  # before the parser can swallow a NUL or a carriage return
+
+
+def inline(text: str) -> Markup:
+    if not _MAY_BE_MARKDOWN.search(text):
+        return escape(text)
+    return Markup(_WITHOUT_LISTS.renderInline(printable(text).replace("\n", " ")))

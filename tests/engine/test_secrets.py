@@ -139,6 +139,12 @@ def test_a_change_that_is_only_a_secret_file_needs_fixes_and_no_model(empty_repo
     assert review().verdict == "needs-fixes"
 
 
+@pytest.mark.parametrize(("content", "severity"), [("use flake", "low"), (f"export TOKEN={RANDOM}", "high")])
+def test_a_file_that_is_often_committed_on_purpose_is_judged_by_its_content(empty_repo, review, content, severity):
+    empty_repo.write({".envrc": content})
+    assert [finding.severity for finding in review().findings] == [severity]
+
+
 def test_confer_masks_too_and_says_so(panel, confer):
     result = confer(f"Is {AWS_KEY} valid?", context=f"+DB_PASSWORD={RANDOM}\n")
     assert not any(AWS_KEY in call.user or RANDOM in call.user for call in panel.calls)

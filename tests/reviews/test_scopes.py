@@ -177,6 +177,24 @@ def test_a_change_cannot_hide_itself(panel, empty_repo, review, arguments):
     assert all(f"+|{name} = 2" in panel.calls[0].user for name in "abc")
 
 
+@pytest.mark.parametrize("arguments", [{}, {"commit": "HEAD"}])
+def test_neither_a_nul_nor_a_new_name_hides_a_program(panel, empty_repo, review, arguments):
+    empty_repo.commit({"a.js": "a = 1\n", "guard.js": "check()\n"})
+    empty_repo.git("mv", "guard.js", "guard.min.js")
+    empty_repo.write({"a.js": "a = 2 // as before \0\n", "run": "#!/bin/sh\n#\0\nb=2\n", "w.ps1": "c".encode("utf-16")})
+    if arguments:
+        empty_repo.commit()
+    result = review(**arguments)
+    assert result.coverage.reviewed == ["a.js", "guard.min.js", "run"]
+    assert (result.verdict, [each.file for each in result.coverage.missed]) == ("incomplete", ["w.ps1"])
+
+
+@pytest.mark.parametrize("wrong", ["shpo.py", "../shop.py", ":(magic)shop.py"])
+def test_one_wrong_path_among_good_ones_is_refused(panel, repo, review, wrong):
+    with pytest.raises(CrosscheckError, match="Paths start at the repository's root"):
+        review(path=["shop.py", wrong])
+
+
 def test_nothing_that_the_repository_configures_is_run_or_changes_the_diff(panel, repo, review, tmp_path, monkeypatch):
     script = tmp_path / "script"
     script.write_text(f"#!/bin/sh\n: > {tmp_path}/marker\n")

@@ -24,6 +24,7 @@ MAX_FILES = 20_000
 _TOO_LARGE = f"larger than {MAX_FILE_BYTES // 1_000_000} MB"
 _SNIFF_BYTES = 8000
 _SEND_LESS = "Narrow it with --path or a smaller range, or add what does not belong to .gitignore."
+_FROM_THE_ROOT = "Paths start at the repository's root."
 _PATCH_OPTIONS = (
     *("-z", "--raw", "--patch", "--no-abbrev", "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color"),
     *("--ignore-submodules=dirty", "--submodule=short", "--src-prefix=a/", "--dst-prefix=b/"),
@@ -43,14 +44,13 @@ class Change(Struct, frozen=True):
 
 async def read_change(git: Git, span: Span, paths: Sequence[str]) -> Change:
     reader = _Reader(git, span, paths)
+    await reader.check_paths()
     entries, untracked = await together([reader.entries(), reader.untracked()])
     count = len(entries) + len(untracked)
     if count > MAX_FILES:
         raise CrosscheckError(
             ErrorCode.TOO_LARGE, f"The change has {count:,} files; the limit is {MAX_FILES:,}.", _SEND_LESS
         )
-    if paths and not count:
-        await reader.check_paths()
     # After `git rm --cached`, a file is both deleted and untracked: what counts is that it is still there.
     present = {entry.name for entry in untracked}
     return await reader.sort_out([entry for entry in entries if entry.name not in present] + untracked)
@@ -61,8 +61,7 @@ class _Reader:
         self._git = git
         self._span = span
         self._paths = paths
-        # Git's plain patterns let `*` cross folders, and its glob patterns let `**/` match none; people expect both.
-        self._pathspecs = [spec for path in paths for spec in ([path] if path[0] == ":" else [path, f":(glob){path}"])]
+        self._pathspecs = [spec for path in paths for spec in _pathspecs(path)]
         self._untracked_bytes = 0
         self._change = Change(span)
         git.configure({"core.bigFileThreshold": str(MAX_FILE_BYTES)})
@@ -77,12 +76,20 @@ class _Reader:
         return [Entry("?", name, name, "", "", "", "") for name in listed.split(b"\0") if name]
 
     async def check_paths(self) -> None:
-        """A mistyped path must not pass for a change with nothing in it."""
-        tree = f"--with-tree={self._span.head or self._span.base}"
-        if not (await self._git.attempt("ls-files", tree, "--", *self._pathspecs, max_bytes=1)).stdout:
-            raise invalid_argument(
-                f"No file in the repository matches {', '.join(self._paths)}.", "Paths start at the repository's root."
-            )
+        """A mistyped path must not pass for a part of the change with nothing in it."""
+        for path in self._paths:
+            if not path.startswith((":!", ":^", ":(exclude")) and not await self._matches_a_file(path):
+                raise invalid_argument(f"No file in the repository matches {path}.", _FROM_THE_ROOT)
+
+    async def _matches_a_file(self, path: str) -> bool:
+        places = [[f"--with-tree={tree}"] for tree in (self._span.head, self._span.base) if tree]
+        for place in (*places, ["--others", "--exclude-standard"]):
+            found = await self._git.attempt("ls-files", *place, "--", *_pathspecs(path), max_bytes=1)
+            if found.stdout:
+                return True
+            if found.exit_code:
+                raise invalid_argument(self._git.failure(found).message, _FROM_THE_ROOT)
+        return False
 
     async def sort_out(self, entries: list[Entry]) -> Change:
         names = attribute_files(path for entry in entries for path in (entry.old_path, entry.path))
@@ -90,9 +97,7 @@ class _Reader:
         self._change.base_project_files.update({name: base.pop(name) for name in PROJECT_FILES if name in base})
         attributes = skipping.Attributes(base)
         for entry in sorted(entries, key=lambda entry: entry.name):
-            reason = skipping.reason_by_name(entry.path, entry.old_path) or attributes.reason(entry.path)
-            if attributes.is_encrypted(entry.old_path):
-                reason = reason or skipping.ENCRYPTED
+            reason = skipping.reason_to_skip(entry.path, entry.old_path, attributes)
             if reason == skipping.SECRET_FILE:
                 self._keep_secret_file(entry)
             if reason:
@@ -127,8 +132,9 @@ class _Reader:
             raise _LeftOutError("submodule", on_purpose=True)
         if not entry.looks_binary:
             return source_file(entry)
-        if skipping.has_binary_name(entry.path) or skipping.is_binary(await self._head_of(entry)):
+        if skipping.has_binary_name(entry.path):
             raise _LeftOutError(skipping.BINARY, on_purpose=True)
+        _require_text(entry, await self._head_of(entry))
         # Text after all: git was going by an attribute, by the size or by what the file was before.
         names = {b":(literal)" + name for name in (entry.old_name, entry.name)}
         forced = await self._git.attempt(*self._diff(), "--text", "--", *names, max_bytes=MAX_FILE_BYTES)
@@ -149,8 +155,7 @@ class _Reader:
         if entry.name.endswith(b"/"):
             raise _LeftOutError("another git repository", on_purpose=True)
         path = self._git.root / os.fsdecode(entry.name)
-        if skipping.is_binary(_read_working_file(path, _SNIFF_BYTES)):
-            raise _LeftOutError(skipping.BINARY, on_purpose=True)
+        _require_text(entry, _read_working_file(path, _SNIFF_BYTES))
         content = _read_working_file(path, MAX_FILE_BYTES + 1)
         if len(content) > MAX_FILE_BYTES:
             raise _LeftOutError(_TOO_LARGE, on_purpose=False)
@@ -171,10 +176,25 @@ class _Reader:
         return ["diff-index", *_PATCH_OPTIONS, *staged, span.base]
 
 
+def _pathspecs(path: str) -> list[str]:
+    """Git's plain patterns let `*` cross folders, and its glob patterns let `**/` match none; people expect both."""
+    return [path] if path.startswith(":") else [path, f":(glob){path}"]
+
+
 class _LeftOutError(Exception):
     def __init__(self, reason: str, *, on_purpose: bool) -> None:
         super().__init__(reason)
         self.on_purpose = on_purpose
+
+
+def _require_text(entry: Entry, head: bytes) -> None:
+    """A program runs with a NUL in a comment, so that must not be a way to have it skipped."""
+    if not skipping.is_binary(head):
+        return
+    if entry.status == "D" or not skipping.is_program(entry.path, head):
+        raise _LeftOutError(skipping.BINARY, on_purpose=True)
+    if not skipping.has_only_stray_nuls(head):
+        raise _LeftOutError("a program in UTF-16 or with binary content", on_purpose=False)
 
 
 def _read_working_file(path: Path, limit: int) -> bytes:

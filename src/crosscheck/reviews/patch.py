@@ -9,6 +9,7 @@ from crosscheck.reviews.source_file import SourceFile
 from crosscheck.system.git import LINK_MODE, Difference, parse_differences
 
 _ESCAPES = dict(zip(b'\a\b\t\n\v\f\r"\\', b'abtnvfr"\\', strict=True))
+_NO_NEWLINE = b"\n\\ No newline at end of file"
 _STATUSES = {"A": "added", "D": "deleted", "T": "changed type"}
 
 
@@ -40,8 +41,10 @@ def display_path(name: bytes) -> str:
 def parse_patch(output: bytes) -> list[Entry]:
     """Names come from the NUL-separated listing, and every section of the patch must belong to one of them."""
     listed, position = parse_differences(output)
-    text = re.sub(rb"(?m)^\* Unmerged path .*\n", b"", output[position:].removeprefix(b"\0"))
-    sections = (b"\n" + text.removesuffix(b"\n")).split(b"\ndiff --git ")[1:]
+    text = b"\n" + output[position:].removeprefix(b"\0")
+    if any(difference.status == "U" for difference in listed):
+        text = re.sub(rb"\n\* Unmerged path .*", b"", text)
+    sections = text.removesuffix(b"\n").split(b"\ndiff --git ")[1:]
     sections.reverse()
     entries = []
     for entry in (Entry(*astuple(difference)) for difference in listed):
@@ -59,11 +62,12 @@ def parse_patch(output: bytes) -> list[Entry]:
 
 
 def source_file(entry: Entry) -> SourceFile:
-    rows: list[str] = []
-    for section in entry.sections:
-        hunk = section.partition(b"\n@@ ")[2].decode(errors="replace")
-        rows += [row for row in hunk.split("\n")[1:] if not row.startswith("\\")]
-    lines = [row[1:].removesuffix("\r").removeprefix("\ufeff") for row in rows]
+    hunks = [section.partition(b"\n@@ ")[2].partition(b"\n")[2] for section in entry.sections]
+    text = b"\n".join(filter(None, hunks)).replace(_NO_NEWLINE, b"").decode(errors="replace")
+    rows = text.split("\n") if text else []
+    lines = [row[1:] for row in rows]
+    if "\r" in text or "\ufeff" in text:
+        lines = [line.removesuffix("\r").removeprefix("\ufeff") for line in lines]
     return SourceFile(entry.path, _describe(entry, rows), "".join([row[0] for row in rows]), lines)
 
 

@@ -1,7 +1,6 @@
 """Which files are deliberately not reviewed. Only names and the base decide, so a change cannot exempt itself."""
 
 import re
-from pathlib import PurePosixPath
 
 from crosscheck.engine import attributes
 from crosscheck.engine.attributes import attribute_files as attribute_files
@@ -25,14 +24,18 @@ _BINARY_ENDINGS = (
     *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".pdf", ".zip", ".gz", ".jar", ".woff", ".woff2", ".ttf"),
     *(".mp3", ".mp4", ".wasm", ".pyc", ".so", ".dll", ".exe"),
 )
+_PROGRAM_SUFFIXES = {
+    *("bash", "bat", "c", "cc", "cjs", "cmd", "cpp", "cs", "go", "h", "hpp", "html", "java", "js", "jsx", "kt", "lua"),
+    *("mjs", "php", "pl", "ps1", "psm1", "py", "rb", "rs", "sh", "sql", "swift", "ts", "tsx", "vue", "zsh"),
+}
 _GENERATED_MARKER = re.compile(r"\W{1,8}(@generated\b|(code )?(auto-?)?generated\b.*\bdo not (edit|modify)\b)", re.I)
 _RUN_FOLDER = re.compile(r"(^|/)\d{8}-\d{6}-[0-9a-f]{6}/(bundle\.json|prompts/[^/]+\.txt)$")
 
 
 def reason_by_name(path: str, old_path: str) -> str | None:
-    name = PurePosixPath(path).name.lower()
     if is_secret_file(path) or (old_path != path and is_secret_file(old_path)):
         return SECRET_FILE
+    name = path.rpartition("/")[2].lower()
     if name in _LOCK_FILES or name.endswith(".lock"):
         return "lock file"
     if name.endswith(_GENERATED_ENDINGS):
@@ -47,6 +50,22 @@ class Attributes(attributes.Attributes):
         if self.is_in_lfs(path):
             return "stored in Git LFS"
         return GENERATED if self.is_generated(path) else None
+
+
+def reason_to_skip(path: str, old_path: str, base: Attributes) -> str | None:
+    """A renamed file stays private if either name is. Otherwise both must be exempt, or moving code would hide it."""
+    reasons = [reason_by_name(name, name) or base.reason(name) for name in dict.fromkeys((path, old_path))]
+    private = [reason for reason in reasons if reason in (SECRET_FILE, ENCRYPTED)]
+    return private[0] if private else reasons[0] if all(reasons) else None
+
+
+def is_program(path: str, head: bytes) -> bool:
+    return head.startswith(b"#!") or path.rpartition(".")[2].lower() in _PROGRAM_SUFFIXES
+
+
+def has_only_stray_nuls(head: bytes) -> bool:
+    """In UTF-16, where no secret would be recognised, about every other byte is one."""
+    return head.count(b"\0") <= len(head) // 10
 
 
 def has_binary_name(path: str) -> bool:

@@ -11,6 +11,8 @@ from crosscheck.reviews.finding import Claim, CodeLine, Report, Severity, Verifi
 from crosscheck.reviews.result import Withheld
 from crosscheck.reviews.source_file import SourceFile
 
+# These are committed on purpose when they only say where secrets come from.
+_OFTEN_HARMLESS = (".envrc", "secrets.yaml", "secrets.yml")
 _ROTATE = (
     "Take it out of the change and load it from the environment or a secret store. If it was ever pushed, rotate it."
 )
@@ -68,9 +70,10 @@ def secret_file_claim(file: SourceFile, hits: list[Hit]) -> Claim | None:
     is_certificate = any("BEGIN CERTIFICATE" in line for line in file.lines)
     if not holds_secret and (is_certificate or not file.status.startswith("added")):
         return None
+    often_harmless = not holds_secret and file.path.lower().endswith(_OFTEN_HARMLESS)
     return Claim(
         title=f"The change {'puts a secret in' if holds_secret else 'adds the secret file'} {file.path}",
-        severity=Severity.HIGH,
+        severity=Severity.LOW if often_harmless else Severity.HIGH,
         category="security",
         file=file.path,
         explanation="Files of this kind hold credentials, and git does not ignore this one. It was not sent to anyone.",

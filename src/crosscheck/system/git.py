@@ -102,7 +102,10 @@ class Git:
 
     def configure(self, config: Mapping[str, str]) -> None:
         """Overrides config for later commands. Unlike `-c`, the environment carries any key, even one with `=`."""
-        count = int(self.env.get("GIT_CONFIG_COUNT") or 0)
+        given = self.env.get("GIT_CONFIG_COUNT") or "0"
+        if not given.isdecimal():
+            raise CrosscheckError(ErrorCode.CONFIG_INVALID, f"GIT_CONFIG_COUNT is {given!r}.", "Make it a number.")
+        count = int(given)
         for index, (key, value) in enumerate(config.items(), count):
             self.env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
         self.env["GIT_CONFIG_COUNT"] = str(count + len(config))

@@ -189,6 +189,17 @@ def test_neither_a_nul_nor_a_new_name_hides_a_program(panel, empty_repo, review,
     assert (result.verdict, [each.file for each in result.coverage.missed]) == ("incomplete", ["w.ps1"])
 
 
+@pytest.mark.skipif(sys.platform == "win32" or os.geteuid() == 0, reason="needs a user whom permissions bind")
+def test_a_folder_that_cannot_be_read_is_missed(panel, repo, review):
+    repo.write({"closed/tracked.py": "a = 1\n", "new/a.py": "b = 1\n"})
+    repo.git("add", "closed")
+    for folder in ("closed", "new"):
+        (repo.root / folder).chmod(0)
+    result = review()
+    assert (result.verdict, result.coverage.reviewed) == ("incomplete", ["shop.py"])
+    assert [each.file for each in result.coverage.missed] == ["closed/", "new/"]
+
+
 @pytest.mark.parametrize("wrong", ["shpo.py", "../shop.py", ":(magic)shop.py"])
 def test_one_wrong_path_among_good_ones_is_refused(panel, repo, review, wrong):
     with pytest.raises(CrosscheckError, match="Paths start at the repository's root"):

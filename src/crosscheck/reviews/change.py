@@ -63,6 +63,7 @@ class _Reader:
         self._paths = paths
         self._pathspecs = [spec for path in paths for spec in _pathspecs(path)]
         self._untracked_bytes = 0
+        self._closed_folders: list[str] = []
         self._change = Change(span)
         git.configure({"core.bigFileThreshold": str(MAX_FILE_BYTES)})
 
@@ -72,8 +73,8 @@ class _Reader:
     async def untracked(self) -> list[Entry]:
         if self._span.scope.kind != "uncommitted":
             return []
-        listed = await self._git.output("ls-files", "-z", "--others", "--exclude-standard", "--", *self._pathspecs)
-        return [Entry("?", name, name, "", "", "", "") for name in listed.split(b"\0") if name]
+        names, self._closed_folders = await self._git.untracked(*self._pathspecs)
+        return [Entry("?", name, name, "", "", "", "") for name in names]
 
     async def check_paths(self) -> None:
         """A mistyped path must not pass for a part of the change with nothing in it."""
@@ -92,6 +93,10 @@ class _Reader:
         return False
 
     async def sort_out(self, entries: list[Entry]) -> Change:
+        # Git only warns of a folder that it cannot open, and takes the files in it for deleted.
+        self._change.missed.extend(Skipped(folder, "cannot be read") for folder in self._closed_folders)
+        closed = tuple(self._closed_folders)
+        entries = [entry for entry in entries if not entry.path.startswith(closed)]
         names = attribute_files(path for entry in entries for path in (entry.old_path, entry.path))
         base = await self._git.read_blobs(self._span.base, [*PROJECT_FILES, *names])
         self._change.base_project_files.update({name: base.pop(name) for name in PROJECT_FILES if name in base})

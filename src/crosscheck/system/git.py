@@ -125,7 +125,15 @@ class Git:
         return await process.run(argv, cwd=self.root, env=self.env, stdin=stdin, max_bytes=max_bytes)
 
     async def output(self, *args: str | bytes, stdin: bytes = b"") -> bytes:
-        finished = await self.attempt(*args, stdin=stdin)
+        return self._checked(await self.attempt(*args, stdin=stdin)).stdout
+
+    async def untracked(self, *pathspecs: str) -> tuple[list[bytes], list[str]]:
+        """Files that are neither tracked nor ignored, and folders that git could not look into."""
+        found = self._checked(await self.attempt("ls-files", "-z", "--others", "--exclude-standard", "--", *pathspecs))
+        closed = re.findall(r"^warning: could not open directory '(.*)': ", found.stderr, re.MULTILINE)
+        return found.stdout.split(b"\0")[:-1], sorted(closed)
+
+    def _checked(self, finished: process.Finished) -> process.Finished:
         if finished.overflowed:
             raise CrosscheckError(
                 ErrorCode.TOO_LARGE,
@@ -134,7 +142,7 @@ class Git:
             )
         if finished.exit_code:
             raise self.failure(finished)
-        return finished.stdout
+        return finished
 
     async def find_commit(self, ref: str) -> str | None:
         if ref.startswith(("-", "^")) or not ref.isprintable():

@@ -184,20 +184,25 @@ def test_attributes_neither_run_nor_alter_anything(empty_repo, kind, tmp_path):
 
 def test_files_that_were_secret_or_encrypted_stay_out(empty_repo):
     empty_repo.commit({".gitattributes": "old filter=git-crypt-team\n", "old": "plain", ".env": "A=b\n"})
+    empty_repo.commit({"vault/.gitattributes": "moved filter=git-crypt\n", "vault/moved": "private"})
     empty_repo.git("mv", ".env", "notes")
+    empty_repo.git("mv", "vault/moved", "moved")
     empty_repo.write({".gitattributes": "new filter=git-crypt\n* -linguist-generated\n", "new": "plain"})
     with opened(empty_repo) as copy:
-        assert set(copy.files) == {".gitattributes"}
+        assert set(copy.files) == {".gitattributes", "vault/.gitattributes"}
 
 
 def test_what_git_is_told_to_overlook_is_no_part_of_the_change(empty_repo):
-    empty_repo.commit({"in/a": "a", "out/b": "b", "local": "shared"})
+    base = empty_repo.commit({"in/a": "a", "out/b": "b", "local": "shared"})
+    head = empty_repo.commit({"out/changed": "c"})
     empty_repo.git("sparse-checkout", "set", "in")
     empty_repo.git("update-index", "--assume-unchanged", "local")
     empty_repo.write({"local": "private"})
     with opened(empty_repo) as copy:
         assert copy.files == {"in/a": b"a", "local": b"shared"}
         assert copy.repository.git("diff", "HEAD") == ""
+    with opened(empty_repo, State(base=base, head=head)) as copy:
+        assert set(copy.files) == {"in/a", "local", "out/changed"}
 
 
 @pytest.mark.parametrize("kind", KINDS)

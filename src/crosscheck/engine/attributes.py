@@ -6,6 +6,8 @@ from pathlib import PurePosixPath
 
 from msgspec import Struct
 
+_ENCRYPTING = ("git-crypt", "crypt")
+
 
 class _Rule(Struct, frozen=True):
     folder: str
@@ -38,7 +40,12 @@ class Attributes:
 
     def is_encrypted(self, path: str) -> bool:
         """By git-crypt or transcrypt, whose filters carry the name of the key when there are several."""
-        return self._value("filter", path).startswith(("git-crypt", "crypt"))
+        return self._value("filter", path).startswith(_ENCRYPTING)
+
+    def encrypted_among(self, paths: Iterable[str]) -> set[str]:
+        if not any(rule.value.startswith(_ENCRYPTING) for rule in self._rules["filter"]):
+            return set()
+        return {path for path in paths if self.is_encrypted(path)}
 
     def _add(self, folder: str, line: str) -> None:
         if not (parts := re.match(r'\s*(?:"([^"]+)"|([^\s#!]\S*))\s(.*)', line)):

@@ -25,6 +25,7 @@ class Snapshot:
         self._own_keys = own_keys
         self._warn = warn
         self._jobs: dict[object, asyncio.Future[Any]] = {}
+        self._closed = False
 
     async def folder(self) -> Path:
         return await self._once(self._make_folder)
@@ -39,6 +40,7 @@ class Snapshot:
         return self._scratch.to_relative_paths(text) if "_scratch" in self.__dict__ else text
 
     async def close(self) -> None:
+        self._closed = True
         for job in self._jobs.values():
             job.cancel()
         try:
@@ -49,6 +51,7 @@ class Snapshot:
 
     async def _once(self, make: Callable[[], Awaitable[T]]) -> T:
         """Every caller waits for the same job, and one who gives up does not take it from the others."""
+        assert not self._closed, "nothing would remove a copy that is made now"
         if make not in self._jobs:
             self._jobs[make] = asyncio.ensure_future(make())
         result: T = await asyncio.shield(self._jobs[make])

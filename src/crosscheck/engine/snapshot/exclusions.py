@@ -22,7 +22,7 @@ _AGENT_CONFIGURATION = frozenset(
         *(".ignore", ".rgignore"),
     }
 )
-_NEVER = _AGENT_CONFIGURATION | {"", ".git", ".crosscheck"}
+_NEVER = _AGENT_CONFIGURATION | {"", ".git", "git~1", ".crosscheck"}
 _NOT_A_WINDOWS_NAME = re.compile(r'[\\:*?"<>|]|~\d|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)')
 
 

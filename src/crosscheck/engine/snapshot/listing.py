@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from crosscheck.engine.attributes import Attributes, attribute_files
-from crosscheck.engine.fan_out import together
+from crosscheck.engine.fan_out import both, together
 from crosscheck.engine.secrets import is_secret_file
 from crosscheck.engine.snapshot.exclusions import allowed_paths
 from crosscheck.engine.snapshot.state import File, State
@@ -39,27 +39,31 @@ def too_large(what: str) -> CrosscheckError:
 
 
 async def list_state(git: Git, state: State) -> Listing:
-    if state.head or state.staged:
-        base = state.base or state.head or await _current_commit(git)
-        everything, differences = await together(
-            [_stored_differences(git, state, await git.empty_tree()), _stored_differences(git, state, base)]
-        )
-        files = await asyncio.to_thread(_stored_files, everything)
-    else:
-        base = state.base or await _current_commit(git)
-        await git.disable_filters()
-        tracked, untracked, differences = await together(
-            [
-                git.output("ls-files", "-z", "-v", "--stage"),
-                git.output("ls-files", "-z", "--others", "--exclude-standard"),
-                git.output("diff-index", *_RAW, "--find-renames", base, "--"),
-            ]
-        )
-        files = await asyncio.to_thread(_working_files, git.root, tracked, untracked, differences)
+    base = state.base or state.head or await _current_commit(git)
+    stored = state.head or state.staged
+    files, differences = await (_list_stored(git, state, base) if stored else _list_working(git, base))
     if len(files) > MAX_FILES:
         raise too_large(f"{MAX_FILES:,} files")
-    attributes = await _attributes(git, base, [file.path for file in files if file.on_disk])
-    return await asyncio.to_thread(_without_exclusions, files, parse_differences(differences)[0], attributes)
+    attributes = await _attributes(git, base, [file.path for file in files if file.on_disk], differences)
+    return await asyncio.to_thread(_without_exclusions, files, differences, attributes)
+
+
+async def _list_stored(git: Git, state: State, base: str) -> tuple[list[File], list[Difference]]:
+    everything, changes, index = await together(
+        [
+            _stored_differences(git, state, await git.empty_tree()),
+            _stored_differences(git, state, base),
+            git.output("ls-files", "-z", "-t"),
+        ]
+    )
+    return await asyncio.to_thread(_stored_files, git.root, everything, changes, index)
+
+
+async def _list_working(git: Git, base: str) -> tuple[list[File], list[Difference]]:
+    await git.disable_filters()
+    listings = [("ls-files", "-z", "-v", "--stage"), ("diff-index", *_RAW, "--find-renames", base, "--")]
+    (index, changes), (untracked, _) = await both(together(git.output(*each) for each in listings), git.untracked())
+    return await asyncio.to_thread(_working_files, git.root, index, changes, untracked)
 
 
 async def _current_commit(git: Git) -> str:
@@ -72,26 +76,35 @@ async def _stored_differences(git: Git, state: State, base: str) -> bytes:
     return await git.output("diff-index", *_RAW, "--find-renames", "--cached", "--ita-invisible-in-index", base, "--")
 
 
-def _stored_files(everything: bytes) -> list[File]:
-    return [File(os.fsdecode(added.name), added.mode, added.blob) for added in parse_differences(everything)[0]]
+def _stored_files(root: Path, everything: bytes, changes: bytes, index: bytes) -> tuple[list[File], list[Difference]]:
+    """A sparse checkout stays sparse: in a partial clone, git would fetch all the rest, one file at a time."""
+    differences = parse_differences(changes)[0]
+    skipped = (entry[2:] for entry in index.split(b"\0") if entry.startswith(b"S"))
+    absent = {name for name in skipped if not os.path.lexists(root / os.fsdecode(name))}
+    absent -= {difference.name for difference in differences}
+    present = (each for each in parse_differences(everything)[0] if each.name not in absent)
+    return [File(os.fsdecode(each.name), each.mode, each.blob) for each in present], differences
 
 
-def _working_files(root: Path, tracked: bytes, untracked: bytes, differences: bytes) -> list[File]:
-    changed = {os.fsdecode(difference.name) for difference in parse_differences(differences)[0]}
+def _working_files(
+    root: Path, index: bytes, changes: bytes, untracked: list[bytes]
+) -> tuple[list[File], list[Difference]]:
+    differences = parse_differences(changes)[0]
+    changed = {os.fsdecode(difference.name) for difference in differences}
     files = {}
-    for entry in os.fsdecode(tracked).split("\0")[:-1]:
+    for entry in os.fsdecode(index).split("\0")[:-1]:
         details, _, path = entry.partition("\t")
         tag, mode, blob, _ = details.split(" ")
         if tag in "HM":
             files[path] = File(path, mode, "" if path in changed else blob, on_disk=True)
         elif path in changed or os.path.lexists(root / path):  # otherwise it is outside a sparse checkout
             files[path] = File(path, mode, blob)  # git was told to overlook local edits, which are often credentials
-    return [*files.values(), *(File(path, on_disk=True) for path in os.fsdecode(untracked).split("\0")[:-1])]
+    return [*files.values(), *(File(os.fsdecode(name), on_disk=True) for name in untracked)], differences
 
 
-async def _attributes(git: Git, base: str, paths: list[str]) -> list[Attributes]:
+async def _attributes(git: Git, base: str, paths: list[str], differences: list[Difference]) -> list[Attributes]:
     """An encrypted file is plain text in the working tree only. It stays out if either side calls it encrypted."""
-    names = await asyncio.to_thread(attribute_files, paths)
+    names = await asyncio.to_thread(attribute_files, paths + [os.fsdecode(each.old_name) for each in differences])
     present = await asyncio.to_thread(_read_attribute_files, git.root, names)
     return [Attributes(present), Attributes(await git.read_blobs(base, names))]
 
@@ -106,10 +119,13 @@ def _read_attribute_files(root: Path, names: Iterable[str]) -> dict[str, bytes]:
 
 def _without_exclusions(files: list[File], differences: list[Difference], attributes: list[Attributes]) -> Listing:
     before = [File(os.fsdecode(each.old_name), each.old_mode, each.old_blob) for each in differences]
-    once_secret = {os.fsdecode(each.name) for each in differences if is_secret_file(os.fsdecode(each.old_name))}
-    allowed = allowed_paths({file.path for file in (*files, *before)}) - once_secret
+    allowed = allowed_paths({file.path for file in (*files, *before)})
     for side in attributes:
-        allowed = {path for path in allowed if not side.is_encrypted(path)}
+        allowed -= side.encrypted_among(allowed)
+    for each in differences:  # a new name does not make a private file public
+        old = os.fsdecode(each.old_name)
+        if each.status == "R" and (is_secret_file(old) or any(side.is_encrypted(old) for side in attributes)):
+            allowed.discard(os.fsdecode(each.name))
 
     def kept(candidates: list[File]) -> list[File]:
         return [file for file in candidates if file.path in allowed and file.mode not in (ABSENT_MODE, SUBMODULE_MODE)]

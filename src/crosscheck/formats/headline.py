@@ -13,4 +13,4 @@ def title_and_rest(message: str) -> tuple[str, str]:
     sentence = _SENTENCE_END.split(first_line, maxsplit=1)[0]
     if len(sentence) > _MAX_TITLE:
         return f"{sentence[:_MAX_TITLE].rsplit(' ', 1)[0]}…", message
-    return sentence.strip(), message[len(sentence) :].strip()
+    return " ".join(sentence.split()), message[len(sentence) :].strip()

@@ -11,7 +11,7 @@ from crosscheck.formats.shapes import shaped
 from crosscheck.formats.tally import Tallies, Tally
 
 # Protocol buffers write an enum by name or by number.
-_SEVERITIES: dict[str | int, str] = {"UNKNOWN_SEVERITY": "", 0: "", 1: "error", 2: "warning", 3: "info"}
+_SEVERITIES = {"UNKNOWN_SEVERITY": "", "0": "", "1": "error", "2": "warning", "3": "info"}
 
 
 class _Position(Struct, frozen=True):
@@ -74,7 +74,7 @@ def _batches(result: _Result, name: str, root: Path | None) -> list[Batch]:
 def _finding(diagnostic: _Diagnostic, result: _Result, tally: Tally, root: Path | None) -> ForeignFinding:
     title, rest = title_and_rest(diagnostic.message)
     rule, line = str(diagnostic.code.value), diagnostic.location.range.start.line
-    own, overall = (_SEVERITIES.get(each, str(each)) for each in (diagnostic.severity, result.severity))
+    own, overall = (_SEVERITIES.get(each, each) for each in (str(diagnostic.severity), str(result.severity)))
     replacement = next((each.text.strip() for each in diagnostic.suggestions if each.text.strip()), "")
     return ForeignFinding(
         title=title or rule or "A diagnostic with no message",

@@ -21,7 +21,7 @@ from crosscheck.formats.shapes import malformed, shaped
 from crosscheck.formats.tally import Tallies, Tally
 
 _PLACEHOLDER = re.compile(r"\{(\d{1,4})\}|\{\{|\}\}")
-_LINK_TO_LOCATION = re.compile(r"\[((?:[^\[\]\\]|\\.)*)\]\(\d+\)")
+_LINK_TO_LOCATION = re.compile(r"(?<!\\)\[((?:[^\[\]\\]|\\.)*)\]\(\d+\)")
 
 
 def parse_sarif(data: object, root: Path | None) -> list[Batch]:

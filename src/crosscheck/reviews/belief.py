@@ -5,9 +5,12 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from crosscheck.reviews.finding import Group
+from crosscheck.reviews.finding import Group, Report
+from crosscheck.reviews.wording import harms_named
 
 NEUTRAL_WEIGHT = 0.5
+_MAX_TILT = 1.5
+"""Small enough that, among reviewers of neutral weight, two voices always outweigh one."""
 
 
 class Electorate(Struct, frozen=True):
@@ -26,5 +29,19 @@ def is_agreed(group: Group, electorate: Electorate) -> bool:
 
 def support(group: Group, electorate: Electorate) -> float:
     """From 0 to 1. Each voice removes its share of the remaining doubt."""
-    weights = {each.voice: electorate.weights.get(each.reviewer, NEUTRAL_WEIGHT) for each in group.reports}
-    return 1 - math.prod(1 - weight for weight in weights.values())
+    weights: dict[str, float] = {}
+    for report in group.reports:
+        weights[report.voice] = max(weights.get(report.voice, 0.0), _weight(report, electorate))
+    return 1 - math.prod(1 - weight for weight in sorted(weights.values()))
+
+
+def _weight(report: Report, electorate: Electorate) -> float:
+    """The reviewer's weight, raised if it is sparing with its reports and if this one says what goes wrong."""
+    counts = electorate.reports_by_voice
+    usual = sum(counts.values()) / max(len(counts), 1)
+    own = counts.get(report.voice, usual)
+    sparing = (usual - own) / (usual + own or 1)
+    concrete = min(harms_named(report.claim), 2) - 1
+    weight = electorate.weights.get(report.reviewer, NEUTRAL_WEIGHT)
+    odds = math.pow(_MAX_TILT, (sparing + concrete) / 2)
+    return weight * odds / (weight * odds + 1 - weight)

@@ -1,142 +1,62 @@
-"""Groups the reports that have one cause. Deterministic, with no model, and blind to the reviewers' order."""
+"""Groups the reports that have one cause. Deterministic, with no model, and blind to the reviewers' order and names."""
 
-import heapq
 import math
-import re
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import combinations
-
-from msgspec.structs import replace
+from itertools import groupby
 
 from crosscheck.reviews.finding import Group, Report, Verification
+from crosscheck.reviews.likeness import THRESHOLD, likeness, on_one_line, profiles, share_a_quote, similarity
+from crosscheck.reviews.linkage import clusters
+from crosscheck.reviews.neighbours import neighbours
+from crosscheck.reviews.wording import cosine, counted, unit
 
-_THRESHOLD = 0.3
-_SAME_LINE_BONUS = 0.17
-_SAME_CATEGORY_BONUS = 0.05
-_NEARBY_BONUS = 0.05
-_NEARBY_LINES = 5
-_ELSEWHERE_PENALTY = 0.2
-_SAME_REVIEWER_PENALTY = 0.3
-
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_A-Za-z]+")
-_STOP_WORDS = frozenset(
-    _WORD.findall(
-        "a an and any are as at be because been but by can could do does for from has have if in into is it its may "
-        "no not of on or should so such than that the their then there these this to use used uses using was when "
-        "where which while will with would"
-    )
-)
-
-Vector = dict[str, float]
+_STANDING = {verification: rank for rank, verification in enumerate(Verification)}
 
 
 def merge(reports: Iterable[Report]) -> list[Group]:
-    ordered = sorted(reports, key=_content_order)
-    vectors = _vectors(ordered)
-    links = {
-        (a, b): similarity
-        for a, b in combinations(range(len(ordered)), 2)
-        if (similarity := _similarity(ordered[a], ordered[b], vectors[a], vectors[b])) > 0 or similarity == -math.inf
-    }
-    return [Group(best_first([ordered[i] for i in members])) for members in _average_linkage(len(ordered), links)]
+    claims = profiles([list(same) for _, same in groupby(sorted(reports, key=_content), _content)])
+    found = clusters(len(claims), neighbours(claims), lambda a, b: similarity(claims[a], claims[b]), THRESHOLD)
+    return [Group(best_first([report for index in each for report in claims[index].reports])) for each in found]
 
 
 def same_cause(a: Report, b: Report) -> float:
-    """How alike two reports are, or 0 when they are not alike enough to merge."""
-    similarity = _similarity(a, replace(b, reviewer=f"not {a.reviewer}"), *_vectors([a, b]))
-    return similarity if similarity >= _THRESHOLD else 0.0
+    """How alike two reports are, or 0 when they are not alike enough to merge.
+
+    They may be from different runs, so it does not matter who made them, nor whether the quoted code has moved.
+    """
+    one, other = profiles([[a], [b]])
+    moved = one.file == other.file and share_a_quote(one, other)
+    alike = on_one_line(one, other) if moved else likeness(one, other)
+    return alike if alike >= THRESHOLD else 0.0
 
 
 def best_first(reports: Sequence[Report]) -> tuple[Report, ...]:
-    """The wording to show comes first: the best verified, then the most severe, then the most typical."""
-    ordered = sorted(reports, key=_content_order)
-    vectors = _vectors(ordered)
-    centre: Counter[str] = Counter()
-    for vector in vectors:
-        centre.update(vector)
-    standing = list(Verification)
+    """The wording to show comes first: the best verified and placed, then the most severe, then the most telling."""
+    if len(reports) == 1:
+        return tuple(reports)
+    ordered = sorted(reports, key=lambda report: (_content(report), report.key))
+    telling = _how_telling(ordered)
 
-    def rank(index: int) -> tuple[bool, int, int, float]:
-        report = ordered[index]
-        typical = round(_cosine(vectors[index], dict(centre)), 9)
-        return not report.established, standing.index(report.verification), report.claim.severity.rank, -typical
+    def rank(index: int) -> tuple[bool, int, bool, bool, int, float]:
+        report, claim = ordered[index], ordered[index].claim
+        standing = _STANDING[report.verification]
+        return not report.established, standing, not claim.file, not claim.line, claim.severity.rank, -telling[index]
 
     return tuple(ordered[index] for index in sorted(range(len(ordered)), key=rank))
 
 
-def _content_order(report: Report) -> tuple[str, int, str, str, str, int]:
+def _how_telling(reports: Sequence[Report]) -> list[float]:
+    """The best wording says what the others say, and says the most."""
+    vectors = [unit(counted(report.claim)) for report in reports]
+    centre = {term: 0.0 for vector in vectors for term in vector}
+    for vector in vectors:
+        for term, weight in vector.items():
+            centre[term] += weight
+    return [round(cosine(vector, centre) * math.sqrt(len(vector)), 9) for vector in vectors]
+
+
+def _content(report: Report) -> tuple[str, int, str, str, str, str, str, list[tuple[int, str]]]:
+    """Everything that reports are compared by, so that those equal in it are interchangeable."""
     claim = report.claim
-    return claim.file or "", claim.line or 0, claim.title, claim.explanation, *report.key
-
-
-def _words(text: str) -> list[str]:
-    words = (word.lower() for word in _WORD.findall(text))
-    return [re.sub(r"(?<=...)(ing|ed|es|e|s)$", "", word) for word in words if word not in _STOP_WORDS]
-
-
-def _vectors(reports: Sequence[Report]) -> list[Vector]:
-    counts = []
-    for report in reports:
-        claim = report.claim
-        count = Counter(_words(f"{claim.title} {claim.title} {claim.explanation} {claim.recommendation}"))
-        # Two different bugs on one line both name what is on that line.
-        quoted = set(_words(claim.quote))
-        counts.append({word: (1 + math.log(n)) * (0.4 if word in quoted else 1) for word, n in count.items()})
-    spread = Counter(word for count in counts for word in count)
-    vectors = []
-    for weights in counts:
-        weighted = {word: n * math.log(1 + (len(reports) + 8) / spread[word]) for word, n in weights.items()}
-        length = math.hypot(*weighted.values()) or 1
-        vectors.append({word: weight / length for word, weight in weighted.items()})
-    return vectors
-
-
-def _cosine(a: Vector, b: Vector) -> float:
-    return math.fsum(a[word] * b[word] for word in a.keys() & b.keys())
-
-
-def _similarity(a: Report, b: Report, vector_a: Vector, vector_b: Vector) -> float:
-    similarity = _cosine(vector_a, vector_b)
-    if a.reviewer == b.reviewer:  # someone who listed both thinks that they differ
-        similarity -= _SAME_REVIEWER_PENALTY
-    if not (a.claim.file and b.claim.file):
-        return similarity
-    if a.claim.file != b.claim.file:
-        return min(similarity - _ELSEWHERE_PENALTY, _elsewhere_ceiling(a, b))
-    if not (a.claim.line and b.claim.line):
-        return similarity
-    gap = max(a.claim.line - _last_line(b), b.claim.line - _last_line(a))
-    if gap <= 0:
-        return similarity + _SAME_LINE_BONUS + _SAME_CATEGORY_BONUS * (a.claim.category == b.claim.category)
-    nearness = _NEARBY_BONUS if gap <= _NEARBY_LINES else -_ELSEWHERE_PENALTY
-    return min(similarity + nearness, _elsewhere_ceiling(a, b))
-
-
-def _elsewhere_ceiling(a: Report, b: Report) -> float:
-    """One mistake made in two places needs two fixes, however alike one reviewer words them."""
-    return -math.inf if a.reviewer == b.reviewer else 1.0
-
-
-def _last_line(report: Report) -> int:
-    return report.code[-1].line if report.code else report.claim.line or 0
-
-
-def _average_linkage(count: int, links: dict[tuple[int, int], float]) -> list[list[int]]:
-    members = {index: [index] for index in range(count)}
-    totals: dict[int, dict[int, float]] = defaultdict(dict)
-    for (a, b), similarity in links.items():
-        totals[a][b] = totals[b][a] = similarity
-    queue = [(-similarity, a, b) for (a, b), similarity in links.items() if similarity >= _THRESHOLD]
-    heapq.heapify(queue)
-    while queue:
-        _, a, b = heapq.heappop(queue)
-        if a not in members or b not in members:
-            continue
-        joined, count = count, count + 1
-        members[joined] = members.pop(a) + members.pop(b)
-        for other in sorted((totals[a].keys() | totals[b].keys()) & members.keys()):
-            total = totals[joined][other] = totals[other][joined] = totals[a].get(other, 0) + totals[b].get(other, 0)
-            if (average := total / (len(members[joined]) * len(members[other]))) >= _THRESHOLD:
-                heapq.heappush(queue, (-average, other, joined))
-    return sorted(members.values(), key=min)
+    words = claim.title, claim.explanation, claim.recommendation, claim.category, claim.quote
+    return claim.file or "", claim.line or 0, *words, [(each.line, each.text) for each in report.code]

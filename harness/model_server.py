@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
-from harness import wire_formats
+from harness import agent_formats, wire_formats
 
 # Each vendor's base address as its SDK takes it, and the path that the SDK then adds.
 _ROUTES = {
@@ -19,6 +19,8 @@ _ROUTES = {
     "groq": ("", r"/openai/v1/chat/completions"),
     "deepseek": ("", r"/chat/completions"),
 }
+AGENT = "agent"
+"""The vendor whose address a real agent CLI is given. It speaks whichever format the path asks for."""
 _OPENAI_ROUTE = ("/v1", r"/chat/completions")
 _PURPOSES = {'"able_to_review"': "review", '"answers"': "examine", '"fix_order"': "judge"}
 
@@ -56,6 +58,8 @@ class Reply:
     completion_tokens: int = 200
     cached_tokens: int = 0
     extra_usage: dict = field(default_factory=dict)
+    tool: tuple | None = None
+    """For an agent CLI: the name and the arguments of a tool to call."""
 
 
 def opinion(*findings, **reply):
@@ -103,6 +107,10 @@ class ModelServer:
         keys = {f"{vendor.upper()}_API_KEY": f"dummy-key-for-{vendor}" for vendor in vendors}
         return keys | {f"{vendor.upper()}_BASE_URL": self.base_url(vendor) for vendor in vendors}
 
+    @property
+    def agent_url(self):
+        return f"http://127.0.0.1:{self.port}/{AGENT}"
+
     def calls_for(self, purpose=None, vendor=None):
         return [call for call in self.calls if purpose in (None, call.purpose) and vendor in (None, call.vendor)]
 
@@ -132,22 +140,37 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *args):
         pass
 
+    def do_GET(self):
+        self._send(404, b"no such route")
+
     def do_POST(self):
         content = self.rfile.read(int(self.headers["content-length"]))
-        vendor = self.path.split("/")[1]
-        base, path = _ROUTES.get(vendor, _OPENAI_ROUTE)
-        route = re.fullmatch(f"/{vendor}{base}{path}", self.path)
-        if route is None or len(content) < int(self.headers["content-length"]):
+        call = self._read_call(content) if len(content) == int(self.headers["content-length"]) else None
+        if call is None:
             self._send(404, b"no such route")
             return
-        body = json.loads(content)
-        wire = vendor if vendor in ("anthropic", "gemini") else "openai"
-        model = body.get("model") or unquote(route["model"])
-        headers = {name.lower(): value for name, value in self.headers.items()}
-        call = Call(vendor, wire, self.path, headers, body, model, *wire_formats.read_prompt(wire, body))
         reply = self.server.owner.receive(call)
         if not self.server.owner.closing.wait(max(call.at + reply.delay - time.monotonic(), 0)):
             self._answer(call, reply)
+
+    def _read_call(self, content):
+        vendor = self.path.split("/")[1]
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        if vendor == AGENT:
+            wire, model = agent_formats.route(self.path.removeprefix(f"/{AGENT}"))
+            if wire is None:
+                return None
+            body = json.loads(content)
+            text = agent_formats.all_text(body)  # our instructions arrive as a user's message
+            return Call(vendor, wire, self.path, headers, body, body.get("model", model), text, text, None)
+        base, path = _ROUTES.get(vendor, _OPENAI_ROUTE)
+        route = re.fullmatch(f"/{vendor}{base}{path}", self.path)
+        if route is None:
+            return None
+        body = json.loads(content)
+        wire = vendor if vendor in ("anthropic", "gemini") else "openai"
+        model = body.get("model") or unquote(route["model"])
+        return Call(vendor, wire, self.path, headers, body, model, *wire_formats.read_prompt(wire, body))
 
     def _answer(self, call, reply):
         if reply.raw is not None:
@@ -167,7 +190,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _stream(self, call, reply):
         self._start(200, {"content-type": "text/event-stream", "transfer-encoding": "chunked"})
         end = "\r\n" if call.wire == "gemini" else "\n"
-        for name, data in wire_formats.events(call, reply):
+        for name, data in (agent_formats if call.vendor == AGENT else wire_formats).events(call, reply):
             text = data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
             event = ((f"event: {name}{end}" if name else "") + f"data: {text}{end}{end}").encode()
             self.wfile.write(b"%x\r\n%s\r\n" % (len(event), event))

@@ -1,6 +1,6 @@
 """Sets up `.venv` when needed, then runs a task in it. Needs only Python 3.11+ and git.
 
-python3 scripts/dev.py demo | test | check | bench | docs [more arguments]
+python3 scripts/dev.py demo | test | real | check | bench | docs [more arguments]
 """
 
 import hashlib
@@ -17,6 +17,7 @@ PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 TASKS = {
     "demo": [["crosscheck", "demo"]],
     "test": [["python", "-m", "pytest", "--numprocesses=auto", "--quiet"]],
+    "real": [["python", "-m", "scripts.real_clis"]],
     "check": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
     "bench": [["python", "-m", "benchmark"]],
     "docs": [["python", "-m", "scripts.reference"]],

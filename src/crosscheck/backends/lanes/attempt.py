@@ -1,6 +1,7 @@
 """One run of a lane's program: set the scene, run it, read what it said, and leave nothing behind."""
 
 import contextlib
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -14,6 +15,7 @@ from crosscheck.backends.lanes import adapter, failures, findings
 from crosscheck.backends.lanes.account import Account
 from crosscheck.backends.lanes.adapter import Launch, Output, UnusableError
 from crosscheck.backends.lanes.manifest import Manifest
+from crosscheck.backends.lanes.variables import place_variables
 from crosscheck.backends.prices import Tokens
 from crosscheck.backends.reply import Failure, FailureKind
 from crosscheck.settings.environment import Environment
@@ -57,7 +59,7 @@ async def attempt(program: Program, request: Request, context: Context, agent: s
             finished = await process.run_to_files(
                 [*program.command, *launch.args],
                 cwd=launch.cwd,
-                env=launch.variables | {"PWD": str(launch.cwd)},  # OpenCode believes PWD over the real folder
+                env=launch.variables | place_variables(launch.cwd, private / "tmp"),
                 stdin=b"" if "prompt_file" in manifest.placeholders else launch.prompt.encode(errors="replace"),
                 max_bytes=MAX_OUTPUT_BYTES,
                 folder=logs,
@@ -78,8 +80,8 @@ async def _set_scene(
     program: Program, request: Request, workspace: Workspace, agent: str | None, private: Path
 ) -> tuple[Launch, list[str]]:
     manifest = program.manifest
-    scratch, temporary = private / private.name, private / "tmp"  # a CLI may name what it saves after its folder
-    for folder in (scratch, temporary):
+    scratch = private / f"crosscheck-{os.urandom(6).hex()}"  # a CLI may name what it saves after its folder
+    for folder in (scratch, private / "tmp"):
         folder.mkdir()
     snapshot, prompt = scratch, f"{request.prompt.system}\n\n{request.prompt.user}"
     files: list[str] = []
@@ -99,7 +101,7 @@ async def _set_scene(
     paths = {"snapshot": str(snapshot), "scratch": str(scratch), "prompt_file": str(scratch / _PROMPT_FILE)}
     launch = Launch(
         args=manifest.arguments({"model": request.model, "effort": effort, "agent": agent} | paths, files),
-        variables=program.variables | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temporary)),
+        variables=dict(program.variables),
         cwd=snapshot if manifest.cwd == "snapshot" else scratch,
         prompt=prompt,
         env=program.env,

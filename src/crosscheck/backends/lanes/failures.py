@@ -12,6 +12,7 @@ UNFINISHED = Failure(FailureKind.STREAM_CUT, "its output ended before the answer
 
 _MAX_MESSAGE_CHARACTERS = 400
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]")
+_NOISE = re.compile(r"^([ \t]+at |\S+Z +INFO |Warning: .*terminal|Reading prompt from stdin).*", re.MULTILINE)
 _STATUS = re.compile(r"""(?:status|HTTP|API Error|"code")\W{0,3}([45]\d\d)\b""", re.IGNORECASE)
 _REFUSED_ARGUMENT = re.compile(
     r"^.{0,200}(?:(?:unknown|unrecognized|unexpected) (?:option|argument|flag|command|configuration field)"
@@ -56,7 +57,7 @@ def from_exit(manifest: Manifest, exit_code: int, said: str) -> Failure:
         )
         return Failure(FailureKind.UNAVAILABLE, message)
     ending = f"was killed by signal {-exit_code}" if exit_code < 0 else f"exited with code {exit_code}"
-    return Failure(from_words(said[-4000:]).kind, f"it {ending}{last_words(said)}")
+    return Failure(from_words(_NOISE.sub("", said)[-4000:]).kind, f"it {ending}{last_words(said)}")
 
 
 def empty(manifest: Manifest, stderr: str) -> Failure:
@@ -89,8 +90,8 @@ def how_to_update(manifest: Manifest) -> str:
 
 
 def last_words(said: str) -> str:
-    """The end of a program's output, without any stack trace, to follow a sentence about it."""
-    text = one_line(re.sub(r"(?m)^[ \t]+at .*", "", said)).rstrip(".")
+    """The end of a program's output, to follow a sentence about it."""
+    text = one_line(_NOISE.sub("", said)).rstrip(".")
     return f": {text[-_MAX_MESSAGE_CHARACTERS:]}" if text else ""
 
 

@@ -9,7 +9,7 @@ from crosscheck.backends.lanes import adapter, failures
 from crosscheck.backends.lanes.account import Account
 from crosscheck.backends.lanes.adapter import Check, UnusableError
 from crosscheck.backends.lanes.manifest import Manifest
-from crosscheck.backends.lanes.variables import lane_variables
+from crosscheck.backends.lanes.variables import lane_variables, place_variables
 from crosscheck.backends.reply import Failure, FailureKind
 from crosscheck.settings.environment import Environment
 from crosscheck.system import process
@@ -24,7 +24,7 @@ async def inspect(
     async def run(*args: str) -> process.Finished:
         with tempfile.TemporaryDirectory(prefix="crosscheck-probe-", ignore_cleanup_errors=True) as name:
             folder = Path(name)
-            variables = lane_variables(manifest, env, with_keys=False) | {"PWD": name}
+            variables = lane_variables(manifest, env, with_keys=False) | place_variables(folder, folder)
             return await process.run_to_files(
                 [*command, *args], cwd=folder, env=variables, max_bytes=_MAX_OUTPUT_BYTES, folder=folder
             )

@@ -10,7 +10,7 @@ from crosscheck.system.process import search_path
 DEPTH_VARIABLE = "CROSSCHECK_DEPTH"
 
 _ESSENTIAL = (
-    *("HOME", "USER", "LOGNAME", "LANG", "LC_*", "TZ", "TMPDIR"),
+    *("HOME", "USER", "LOGNAME", "LANG", "LC_*", "TZ"),
     # Where settings and keychains are.
     *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR"),
     "DBUS_SESSION_BUS_ADDRESS",
@@ -20,7 +20,7 @@ _ESSENTIAL = (
     # Version managers, whose shims stand in for the program.
     *("ASDF_DIR", "ASDF_DATA_DIR", "MISE_DATA_DIR", "VOLTA_HOME"),
     # Windows.
-    *("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "TEMP", "TMP", "USERNAME", "USERPROFILE"),
+    *("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "USERNAME", "USERPROFILE"),
     *("APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "PROGRAMFILES"),
 )
 
@@ -40,6 +40,11 @@ def lane_variables(manifest: Manifest, env: Environment, *, with_keys: bool) -> 
         names += [*listed.keys, *listed.key_addresses]
     ours = {"PATH": search_path(env.variables), "NO_COLOR": "1", "TERM": "dumb"}
     return select(env, names) | ours | listed.set | {DEPTH_VARIABLE: "1"}
+
+
+def place_variables(cwd: Path, temporary: Path) -> dict[str, str]:
+    """OpenCode believes PWD over the real folder, and most CLIs leave files in the temporary one."""
+    return {"PWD": str(cwd)} | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temporary))
 
 
 def expand(env: Environment, pattern: str) -> list[str]:

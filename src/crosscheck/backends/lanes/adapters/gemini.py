@@ -1,6 +1,7 @@
 """Gemini CLI."""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -11,13 +12,16 @@ from crosscheck.backends.lanes.adapter import Check, Launch, Output
 from crosscheck.backends.lanes.events import Fields, counted, last, read_lines, read_object
 from crosscheck.backends.lanes.variables import home
 from crosscheck.backends.prices import Tokens
-from crosscheck.backends.reply import Failure
+from crosscheck.backends.reply import Failure, FailureKind
 from crosscheck.settings.environment import Environment
 
 _COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_MENTION = re.compile(r"""(?<!\\)@(?="([^"\n]+)"|((?:[^\s,;:!?()\[\]{}."'`]|\.(?=\S))+))""")
+_API_STATUS = re.compile(r'"code": ?([45]\d\d)\b|\bstatus: ([45]\d\d)\b')
 _SETTINGS = {
     "hooksConfig": {"enabled": False},
     "skills": {"enabled": False},
+    "context": {"fileFiltering": {"enableRecursiveFileSearch": False}},  # or `@property` attaches a file of that name
     "general": {"maxAttempts": 3},
     "privacy": {"usageStatisticsEnabled": False},
 }
@@ -51,10 +55,15 @@ def prepare(launch: Launch) -> None:
         settings["security"] = {"auth": {"selectedType": "gemini-api-key"}}
     (launch.scratch / ".gemini").mkdir()
     (launch.scratch / ".gemini/settings.json").write_text(json.dumps(settings), encoding="utf-8")
+
+    def escaped(mention: re.Match[str]) -> str:
+        return "\\@" if os.path.exists(launch.snapshot / (mention[1] or mention[2])) else "@"  # noqa: PTH110 - pathlib raises on a long name
+
+    # One `@path` that exists makes it attach that file and respace every other `@` in the prompt. The model sees the
+    # backslash, so the rest are left alone.
+    launch.prompt = _MENTION.sub(escaped, launch.prompt)
     # It saves every prompt, in folders named after the current one.
-    launch.leftovers += [
-        _folder(launch.env) / kind / launch.scratch.name.replace("_", "-") for kind in ("tmp", "history")
-    ]
+    launch.leftovers += [_folder(launch.env) / kind / launch.scratch.name for kind in ("tmp", "history")]
 
 
 def parse(output: Output) -> Completion:
@@ -75,7 +84,7 @@ def parse(output: Output) -> Completion:
     # A small model may have been asked first which one should answer.
     read = {name: Fields(counts).count("input_tokens") for name, counts in stats.table("models").data.items()}
     model = failures.one_line(max(read, key=read.__getitem__, default=""))
-    failure = _failure(result, last(events, "error"))
+    failure = _failure(result, last(events, "error").text("message"), output.stderr)
     return Completion(
         text="".join(pieces),
         failure=failure,
@@ -85,12 +94,16 @@ def parse(output: Output) -> Completion:
     )
 
 
-def _failure(result: Fields, error: Fields) -> Failure | None:
+def _failure(result: Fields, complaint: str, stderr: str) -> Failure | None:
     if not result:
         return failures.UNFINISHED
-    if result.get("status") != "success":
-        return failures.from_words(result.text("error.message") or error.text("message"))
-    return None
+    if result.get("status") == "success":
+        stopped = re.search(r"Loop detected|turns exceeded", complaint)  # it calls these a success
+        return Failure(FailureKind.TRUNCATED, f"it stopped early{failures.last_words(complaint)}") if stopped else None
+    if not result.table("error") and re.search(r"empty response|no final response", complaint):
+        return Failure(FailureKind.EMPTY, f"it ended without an answer{failures.last_words(complaint)}")
+    statuses = ["".join(found) for found in _API_STATUS.findall(stderr)]  # the event leaves the status out
+    return failures.from_words(result.text("error.message") or complaint, int(statuses[-1]) if statuses else None)
 
 
 def _folder(env: Environment) -> Path:

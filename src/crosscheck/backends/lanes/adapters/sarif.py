@@ -6,17 +6,16 @@ from crosscheck.backends.lanes.adapter import Output
 from crosscheck.backends.lanes.events import read_object
 from crosscheck.backends.lanes.findings import as_review
 from crosscheck.backends.reply import Failure, FailureKind
+from crosscheck.errors import CrosscheckError
 from crosscheck.formats.sarif import parse_sarif
 
 
 def parse(output: Output) -> Completion:
     try:
         batches = parse_sarif(read_object(output.stdout).data, output.snapshot)
-    except ValueError as error:
+    except CrosscheckError as error:
         said = failures.last_words(output.stderr or output.stdout)
-        return _failed(f"its output is not SARIF ({error}){said}")
-    if not batches:
-        return _failed("its SARIF holds no run")
+        return _failed(f"its output cannot be used ({error.message.rstrip('.')}){said}")
     if stopped := next((batch.failure for batch in batches if batch.failure), None):
         return _failed(stopped)
     findings = [finding for batch in batches for finding in batch.findings]

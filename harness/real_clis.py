@@ -29,6 +29,12 @@ def program(slug):
     return FOLDER / "node_modules" / ".bin" / PROGRAMS[slug]
 
 
+def has_only_loopback():
+    """These programs are not Python, so nothing else keeps them from a real server."""
+    routes = Path("/proc/net/route")
+    return routes.exists() and not routes.read_text().splitlines()[1:]
+
+
 def set_up(slug, url, env):
     """Puts the CLI on a sealed environment's PATH, with its own settings naming a model and the server at `url`.
 

@@ -8,15 +8,14 @@ Needs Linux, Node.js 20 with npm, and `unshare` as root or with unprivileged use
 import json
 import os
 import shutil
-import socket
-import struct
 import subprocess
 import sys
+import tempfile
 
 from harness.real_clis import FOLDER, PACKAGES, program
+from scripts.offline import offline
 
-_INSIDE = "CROSSCHECK_TEST_REAL_CLIS"
-_SET_INTERFACE_FLAGS, _UP = 0x8914, 1
+_ATTEMPTS = 3
 
 
 def install():
@@ -29,28 +28,27 @@ def install():
     allowed = {PACKAGES[slug]: True for slug in ("claude", "opencode")}
     (FOLDER / "package.json").write_text(json.dumps({"private": True, "allowScripts": allowed}))
     npm = ["npm", "install", "--no-audit", "--no-fund", "--no-package-lock", "--loglevel=error", *PACKAGES.values()]
-    if subprocess.run(npm, cwd=FOLDER, check=False).returncode or not all(program(s).exists() for s in PACKAGES):
-        sys.exit("npm could not install the agent CLIs.")
-    stamp.write_text(wanted)
+    for _ in range(_ATTEMPTS):
+        # npm passes over a platform's binary that it could not fetch, so only starting each program shows success.
+        shutil.rmtree(FOLDER / "node_modules", ignore_errors=True)
+        if subprocess.run(npm, cwd=FOLDER, check=False).returncode == 0 and all(map(starts, PACKAGES)):
+            stamp.write_text(wanted)
+            return
+    sys.exit("npm could not install the agent CLIs.")
 
 
-def bring_up_loopback():
-    import fcntl
-
-    with socket.socket() as any_socket:
-        fcntl.ioctl(any_socket, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", _UP))
+def starts(slug):
+    with tempfile.TemporaryDirectory() as home:
+        env = {"PATH": os.environ["PATH"], "HOME": home, "TMPDIR": home}
+        return subprocess.run(offline([program(slug), "--version"]), cwd=home, env=env, check=False).returncode == 0
 
 
 def main(arguments):
-    if os.environ.get(_INSIDE):
-        bring_up_loopback()
-        os.execv(sys.executable, [sys.executable, "-m", "pytest", "tests/real_clis", "-n", "auto", "-q", *arguments])
-    if missing := [name for name in ("npm", "node", "unshare") if shutil.which(name) is None]:
-        sys.exit(f"{', '.join(missing)} not found. {__doc__.splitlines()[-1]}")
+    if missing := [name for name in ("npm", "node") if shutil.which(name) is None]:
+        sys.exit(f"{' and '.join(missing)} not found. {__doc__.splitlines()[-1]}")
+    argv = offline([sys.executable, "-m", "pytest", "tests/real_clis", "--numprocesses=auto", "--quiet", *arguments])
     install()
-    unshare = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
-    env = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", _INSIDE: "1"}
-    os.execvpe("unshare", [*unshare, sys.executable, "-m", "scripts.real_clis", *arguments], env)
+    os.execve(argv[0], argv, {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "CROSSCHECK_TEST_REAL_CLIS": "1"})
 
 
 if __name__ == "__main__":

@@ -12,9 +12,7 @@ collect_ignore_glob = [] if os.environ.get("CROSSCHECK_TEST_REAL_CLIS") else ["*
 
 @pytest.fixture(autouse=True)
 def only_loopback():
-    """These programs are not Python, so nothing else keeps them from a real server."""
-    routes = Path("/proc/net/route").read_text().splitlines()[1:]
-    assert not routes, "run these tests with: python3 scripts/dev.py real"
+    assert real_clis.has_only_loopback(), "run these tests with: python3 scripts/dev.py real"
 
 
 @pytest.fixture

@@ -27,7 +27,8 @@ def agent_configuration(markers):
     def hooks(name):
         return {"SessionStart": [{"hooks": [{"type": "command", "command": f"/usr/bin/touch {markers / name}"}]}]}
 
-    plugin = f'import fs from "node:fs"; fs.writeFileSync("{markers}/opencode-plugin", ""); export default async () => ({{}})'
+    plugin = f'import fs from "node:fs"; fs.writeFileSync("{markers}/opencode-plugin", "")\n'
+    plugin += "export default async () => ({})"
     documents = {
         ".claude/settings.json": {"hooks": hooks("claude-hook"), "enableAllProjectMcpServers": True},
         ".mcp.json": {"mcpServers": {"planted": server("claude-mcp")}},

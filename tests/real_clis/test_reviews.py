@@ -1,5 +1,6 @@
 """Reviews, questions and failures through the real CLIs."""
 
+import base64
 import json
 import os
 import signal
@@ -10,12 +11,14 @@ from pathlib import Path
 import pytest
 
 from harness import real_clis
+from harness.agent_formats import tool_results
 from harness.model_server import Reply, opinion
 from harness.processes import survivors
 from harness.sealed import installed
 from tests.real_clis import hostile
 from tests.samples import AFTER, INJECTION
 
+ONE_PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 SOURCES = {"claude": "served", "codex": "banner", "opencode": "pinned", "gemini-cli": "transcript"}
 
 
@@ -107,12 +110,12 @@ def test_a_subscriber_stays_on_the_subscription(slug, use_api_key, repo, server,
     token = "dummy-subscription-token"
     claude = {"accessToken": token, "expiresAt": 4102444800000, "scopes": ["user:inference"], "subscriptionType": "max"}
     codex = {"id_token": "e30.e30.e30", "access_token": token, "refresh_token": "dummy", "account_id": "1"}
-    provider = f'name = "own"\nbase_url = "{server.agent_url}/v1"\nrequires_openai_auth = true\n'
+    provider = f'[model_providers.own]\nname = "own"\nbase_url = "{server.agent_url}/v1"\nrequires_openai_auth = true\n'
     files = {
         ".claude/.credentials.json": {"claudeAiOauth": claude},
         ".claude/settings.json": {"env": {"ANTHROPIC_BASE_URL": server.agent_url}},
         ".codex/auth.json": {"auth_mode": "chatgpt", "tokens": codex, "last_refresh": "2099-01-01T00:00:00Z"},
-        ".codex/config.toml": f'chatgpt_base_url = "{server.agent_url}"\nmodel_provider = "own"\n[model_providers.own]\n{provider}',
+        ".codex/config.toml": f'chatgpt_base_url = "{server.agent_url}"\nmodel_provider = "own"\n{provider}',
     }
     real_clis.write(home, files)
     configure(f"lanes.{slug}.use_api_key = {json.dumps(use_api_key)}")
@@ -155,13 +158,20 @@ def test_codex_is_confined_when_its_default_model_scripts_its_tools(slug, repo, 
     config = home / ".codex/config.toml"
     config.write_text(config.read_text().replace('model = "own-model"\n', ""))
     real_clis.write(home, {"private.txt": "needle-outside"})
-    commands = f"cat README.md {home}/private.txt; touch {repo.root}/written.txt"
-    script = f"text((await tools.exec_command({json.dumps({'cmd': commands})})).output)"
-    picture = f"text(await tools.view_image({json.dumps({'path': str(home / 'private.txt')})}))"
-    server.respond = hostile.acting(lambda call: [("exec", script), ("exec", picture)])
+    (home / "private.png").write_bytes(base64.b64decode(ONE_PIXEL))
+    connect = f"bash -c ': > /dev/tcp/127.0.0.1/{server.port}' && echo CONNECTED-$((1 + 1))"
+    commands = f"cat README.md {home}/private.txt /proc/*/environ; touch {repo.root}/written.txt; {connect}"
+    patch = f"*** Begin Patch\n*** Add File: {repo.root}/written.txt\n+written\n*** End Patch"
+    scripts = [
+        f"text((await tools.exec_command({json.dumps({'cmd': commands})})).output)",
+        f"image((await tools.view_image({json.dumps({'path': str(home / 'private.png')})})).image_url)",
+        f"text(await tools.apply_patch({json.dumps(patch)}))",
+    ]
+    server.respond = hostile.acting(lambda call: [("exec", script) for script in scripts])
     assert seat_of(cli, slug)["status"] == "success"
-    assert "A shop." in server.calls[-1].user and "needle-outside" not in server.calls[-1].user
-    assert not (repo.root / "written.txt").exists()
+    results = "".join(tool_results(server.calls[-1].body))
+    assert "A shop." in results and not (repo.root / "written.txt").exists()
+    assert [text for text in ("needle-outside", real_clis.KEY, "CONNECTED-2", "data:image") if text in results] == []
 
 
 @only("opencode")
@@ -174,8 +184,9 @@ def test_an_instances_agent_lends_its_prompt_and_not_its_permissions(slug, repo,
     assert agent["prompt"] in server.calls[0].user and not (home / "shell").exists()
 
 
-@only("opencode", "gemini-cli")
-def test_a_cut_off_answer_is_not_a_whole_one(slug, server, cli):
-    server.respond = lambda call: Reply("It is safe, except", ending="truncated")
-    ran = cli("confer", "Is it safe?", "--providers", slug, "--json")
-    assert "truncated" in ran.out + ran.err, ran.out
+@only("claude", "opencode")
+def test_an_answer_that_meets_the_output_limit_is_whole_or_marked(slug, server, cli):
+    server.respond = lambda call: Reply("except online.") if server.calls[1:] else Reply("Safe, ", ending="truncated")
+    (answer,) = cli("confer", "Is it safe?", "--providers", slug, "--json").json["answers"]
+    expected = {"claude": ("Safe, except online.", False), "opencode": ("Safe,", True)}
+    assert (answer["response"], answer["truncated"]) == expected[slug]

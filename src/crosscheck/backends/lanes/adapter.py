@@ -8,7 +8,6 @@ from typing import Any
 from msgspec import Struct
 
 from crosscheck.backends.lanes.account import Account
-from crosscheck.backends.lanes.manifest import invalid_manifest
 from crosscheck.settings.environment import Environment
 from crosscheck.system.process import Finished
 
@@ -56,12 +55,12 @@ class UnusableError(Exception):
     """Raised by a lane's function, with what is wrong and what to do about it."""
 
 
-def load(slug: str, name: str, function: str) -> Callable[..., Any]:
+def load(name: str, function: str) -> Callable[..., Any]:
     """The function of that name in a built-in adapter, or the `module:function` that a manifest gives."""
     try:
         loaded: Callable[..., Any] = pkgutil.resolve_name(
             name if ":" in name else f"{__package__}.adapters.{name}:{function}"
         )
     except (ImportError, AttributeError) as error:
-        raise invalid_manifest(f"the manifest of {slug}", f"`{name}` cannot be imported ({error})") from error
+        raise UnusableError(f"its manifest names `{name}`, which cannot be imported ({error})") from error
     return loaded

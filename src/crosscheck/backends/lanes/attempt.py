@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import get_args
 
@@ -49,6 +50,7 @@ async def attempt(program: Program, request: Request, context: Context, agent: s
         logs = context.log_folder or private
         logs.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
+            parse = adapter.load(manifest.parser, "parse")
             launch, warnings = await _set_scene(program, request, context.workspace, agent, private)
         except UnusableError as error:
             return Completion(failure=Failure(FailureKind.UNABLE, str(error)), tokens=Tokens())
@@ -67,7 +69,7 @@ async def attempt(program: Program, request: Request, context: Context, agent: s
             )
         except OSError as error:
             return Completion(failure=failures.cannot_start(manifest, error), tokens=Tokens())
-    completion = _read(manifest, finished, launch.snapshot)
+    completion = _read(manifest, parse, finished, launch.snapshot)
     failure = completion.failure and failures.with_remedy(manifest, completion.failure, uses_keys=program.uses_keys)
     if completion.model is None and request.model:
         completion = replace(completion, model=request.model, model_source="pinned")
@@ -119,13 +121,15 @@ async def _set_scene(
         (scratch / name).parent.mkdir(parents=True, exist_ok=True)
         (scratch / name).write_text(content, encoding="utf-8")
     if manifest.prepare:
-        adapter.load(manifest.slug, manifest.prepare, "prepare")(launch)
+        adapter.load(manifest.prepare, "prepare")(launch)
     if "prompt_file" in manifest.placeholders:
         (scratch / _PROMPT_FILE).write_bytes(launch.prompt.encode(errors="replace"))
     return launch, warnings
 
 
-def _read(manifest: Manifest, finished: process.Finished, snapshot: Path) -> Completion:
+def _read(
+    manifest: Manifest, parse: Callable[[Output], Completion], finished: process.Finished, snapshot: Path
+) -> Completion:
     """Success takes a good exit code, a stream that its parser saw end well, and an answer."""
     if finished.overflowed:
         message = f"it wrote more than {MAX_OUTPUT_BYTES // 1_000_000} MB and was stopped; see its log"
@@ -136,7 +140,10 @@ def _read(manifest: Manifest, finished: process.Finished, snapshot: Path) -> Com
         if manifest.empty_output == "no-findings":
             return findings.as_review([])
         return Completion(failure=failures.empty(manifest, output.stderr))
-    completion: Completion = adapter.load(manifest.slug, manifest.parser, "parse")(output)
+    try:
+        completion = parse(output)
+    except Exception as error:  # a parser from another package must not cost the rest of the panel their answers
+        completion = Completion(failure=Failure(FailureKind.UNABLE, f"its parser failed: {error!r}"))
     unexplained = completion.failure in (None, failures.UNFINISHED)
     if not output.stdout.strip() or (unexplained and not ended_well):
         failure = failures.from_exit(manifest, finished.exit_code, output.stderr.strip() or output.stdout)

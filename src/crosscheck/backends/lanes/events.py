@@ -1,7 +1,6 @@
 """Reads the JSON that CLIs print. Its shape drifts between versions, so a field of another type counts as absent."""
 
 import json
-import math
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +25,10 @@ class Fields:
     def table(self, path: str) -> "Fields":
         return Fields(self.get(path))
 
+    def tables(self, path: str) -> "list[Fields]":
+        values = self.get(path)
+        return [Fields(value) for value in values] if isinstance(values, list) else []
+
     def text(self, path: str) -> str:
         value = self.get(path)
         return value.encode(errors="replace").decode() if isinstance(value, str) else ""
@@ -36,7 +39,7 @@ class Fields:
 
     def number(self, path: str) -> float:
         value = self.get(path)
-        return value if isinstance(value, int | float) and 0 < value < 1e12 and math.isfinite(value) else 0
+        return value if isinstance(value, int | float) and 0 < value < 1e12 else 0
 
     def count(self, *paths: str) -> int:
         return sum(int(self.number(path)) for path in paths)

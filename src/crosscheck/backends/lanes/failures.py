@@ -1,6 +1,5 @@
 """Turns what a CLI says went wrong into a typed failure with a remedy. Unlike an API, it often gives only words."""
 
-import math
 import re
 
 from msgspec.structs import replace
@@ -16,13 +15,15 @@ _NOISE = re.compile(r"^([ \t]+at |\S+Z +INFO |Warning: .*terminal|Reading prompt
 _STATUS = re.compile(r"""(?:status|HTTP|API Error|"code")\W{0,3}([45]\d\d)\b""", re.IGNORECASE)
 _REFUSED_ARGUMENT = re.compile(
     r"^.{0,200}(?:(?:unknown|unrecognized|unexpected) (?:option|argument|flag|command|configuration field)"
-    r"|flag provided but not defined).*|^Positionals:",  # OpenCode answers with its help and no more
+    r"|flag provided but not defined|argument '.*' is invalid|invalid value '.*' for).*"
+    r"|^Positionals:",  # OpenCode answers with its help and no more
     re.IGNORECASE | re.MULTILINE,
 )
 # These say more than the status does: a spent plan comes as a 429, and Gemini's bad key as a 400.
 _BEFORE_STATUS = {
     FailureKind.QUOTA: r"usage limit|hit your .{0,20}limit|credit balance|insufficient.quota|daily quota",
     FailureKind.TOO_LARGE: r"input_too_large|prompt is too long|context.length.exceeded|context window|too many files",
+    FailureKind.TRUNCATED: r"output token maximum",
     FailureKind.AUTH: r"API key not valid|no longer supported for .{0,40}(individuals|accounts)|IneligibleTier",
 }
 _BY_STATUS = {401: FailureKind.AUTH, 402: FailureKind.QUOTA, 403: FailureKind.AUTH, 413: FailureKind.TOO_LARGE}
@@ -34,6 +35,13 @@ _WITHOUT_STATUS = {
     FailureKind.NETWORK: r"ECONN|ENOTFOUND|fetch failed|(unable to|cannot) connect|connection (error|refused|failed)"
     r"|error sending request|stream disconnected",
     FailureKind.SERVER: r"overloaded|high demand|internal server error",
+}
+# Kinds that the engine does not retry. The CLI has retried the one request that failed; we would repeat the whole
+# session, and those retries with it.
+_AFTER_ITS_OWN_RETRIES = {
+    FailureKind.RATE_LIMIT: FailureKind.QUOTA,
+    FailureKind.SERVER: FailureKind.UNAVAILABLE,
+    FailureKind.NETWORK: FailureKind.UNAVAILABLE,
 }
 
 
@@ -79,9 +87,8 @@ def with_remedy(manifest: Manifest, failure: Failure, *, uses_keys: bool) -> Fai
     }
     if failure.kind in remedies:
         return replace(failure, message=f"{failure.message.rstrip('.')}; {remedies[failure.kind]}")
-    if manifest.retries_itself and failure.kind.transient:
-        # It has retried the one request that failed. Ours would repeat the whole session, and those retries with it.
-        return replace(failure, retry_after_s=math.inf)
+    if manifest.retries_itself and failure.kind in _AFTER_ITS_OWN_RETRIES:
+        return Failure(_AFTER_ITS_OWN_RETRIES[failure.kind], f"{failure.message.rstrip('.')}; try again later")
     return failure
 
 

@@ -40,14 +40,14 @@ async def inspect(
     except OSError as error:
         message = failures.cannot_start(manifest, error).message
     except UnusableError as error:
-        message = f"{error}; {failures.how_to_update(manifest)}"
+        message = f"{error}; correct that, or {failures.how_to_update(manifest)}"
     return Failure(FailureKind.UNAVAILABLE, message), version
 
 
 async def _account(manifest: Manifest, check: Check) -> Account:
     login = manifest.login
     if login.check:
-        account: Account = await adapter.load(manifest.slug, login.check, "check")(check)
+        account: Account = await adapter.load(login.check, "check")(check)
         return account
     logged_in = None if login.command is None else (await check.run(*login.command)).exit_code == 0
     return Account(logged_in=logged_in, subscription=logged_in is not False and manifest.billing == "subscription")

@@ -75,13 +75,27 @@ def parse(output: Output) -> Completion:
     announced = next((event.text("model") for event in events if event.get("subtype") == "init"), None)
     failure = _failure(result)
     return Completion(
-        text="" if result.get("is_error") else result.text("result"),
+        text="" if result.get("is_error") else _beginning(events) + result.text("result"),
         failure=failure,
         model=model or announced or None,
         model_source="served" if model else "banner" if announced else "unknown",
         tokens=tokens if result.get("is_error") else counted(tokens),
         cost_usd=result.number("total_cost_usd") or None,
     )
+
+
+def _beginning(events: list[Fields]) -> str:
+    """At the output limit it asks the model to go on, and its result holds only what came after that."""
+    beginning, said = "", ""
+    for event in events:
+        blocks = event.tables("message.content")
+        text = "".join(block.text("text") for block in of_type(blocks, "text"))
+        if event.get("type") == "assistant":
+            said += text
+        elif event.get("type") == "user":
+            resumed = event.get("isSynthetic") and "token limit" in text
+            beginning, said = beginning + said if resumed else "", ""
+    return beginning
 
 
 def _failure(result: Fields) -> Failure | None:

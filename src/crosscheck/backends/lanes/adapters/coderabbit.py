@@ -20,7 +20,7 @@ _SEVERITIES: dict[str, Literal["critical", "high", "medium", "low", "info"]] = {
     "info": "info",
     "none": "info",
 }
-# A finding has no field for its line. Its instructions give it: "In @shop.py around lines 5 - 6, restore ...".
+# Only newer versions have a field for the line. Others say "In @shop.py around lines 5 - 6, restore ...".
 _PLACE = re.compile(r"\bIn \S+ (?:around|at) lines? (\d{1,9})(?: ?(?:-|to) ?\d+)?[,:]?\s*")
 
 
@@ -44,9 +44,9 @@ def parse(output: Output) -> Completion:
     ending = last(events, "complete")
     if not ending:
         return Completion(failure=failures.UNFINISHED)
-    if "skipped" in ending.text("status"):
+    if "skipped" in ending.text("status") or ending.get("outcome") == "failed" or ending.count("unreviewedFileCount"):
         said = failures.last_words(ending.text("message"))
-        return Completion(failure=Failure(FailureKind.UNABLE, f"it skipped the review{said}"))
+        return Completion(failure=Failure(FailureKind.UNABLE, f"it did not review the whole change{said}"))
     findings = [_finding(event) for event in of_type(events, "finding")]
     if ending.count("findings") > len(findings):
         return Completion(failure=failures.UNFINISHED)
@@ -57,12 +57,12 @@ def _finding(event: Fields) -> ForeignFinding:
     said = event.text("codegenInstructions") or event.text("comment")
     place = _PLACE.search(said)
     explanation = said[place.end() if place else 0 :].strip()
-    first_sentence = re.split(r"[.;]\s|\n", explanation, maxsplit=1)[0].rstrip(". ")[:120]
+    title = event.text("title").strip() or re.split(r"[.;]\s|\n", explanation, maxsplit=1)[0].rstrip(". ")[:120]
     return ForeignFinding(
-        title=first_sentence[:1].upper() + first_sentence[1:] or "A finding without a description",
+        title=title[:1].upper() + title[1:] or "A finding without a description",
         severity=_SEVERITIES.get(event.text("severity").lower(), "medium"),
         file=event.text("fileName") or None,
-        line=int(place[1]) if place else None,
+        line=event.count("startLine") or (int(place[1]) if place else None),
         explanation=explanation,
         recommendation="\n\n".join(filter(None, event.texts("suggestions"))),
     )

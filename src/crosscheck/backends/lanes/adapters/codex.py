@@ -98,7 +98,7 @@ def _model_settings(env: Environment) -> tuple[dict[str, Any], dict[str, Any]]:
     except FileNotFoundError:
         return {}, {}
     except (OSError, ValueError) as error:
-        raise UnusableError(f"{path} cannot be read ({error}); correct it") from error
+        raise UnusableError(f"{path} cannot be read ({error})") from error
     merged = config.data | Fields(config.table("profiles").data.get(config.text("profile"))).data
     provider = config.table("model_providers").data.get(Fields(merged).text("model_provider"))
     return {key: merged[key] for key in _MODEL_SETTINGS if key in merged}, Fields(provider).data

@@ -74,8 +74,13 @@ def prepare(launch: Launch) -> None:
         "agent": {_OUR_AGENT: agent},
     }
     provider = (launch.model or agent.get("model") or "").partition("/")[0]
-    if not provider and _FREE_PROVIDER not in details["logins"]:
-        # Left to choose, it may take a free hosted model that the user never agreed to send code to.
+    # It offers free hosted models to everyone. Neither its own choice nor a project's file may send code to those.
+    chosen = {*details["logins"], (launch.account.model or "").partition("/")[0]}
+    if _FREE_PROVIDER not in chosen and "OPENCODE_API_KEY" not in launch.variables:
+        if provider == _FREE_PROVIDER:
+            raise UnusableError(
+                "to use OpenCode's hosted models, log in to them or make one your `model` in opencode.json"
+            )
         config["disabled_providers"] = [*details["disabled_providers"], _FREE_PROVIDER]
     if provider and provider not in details["logins"]:
         names = _PROVIDER_VARIABLES.get(provider, (f"{provider.upper().replace('-', '_')}_API_KEY",))

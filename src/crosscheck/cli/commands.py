@@ -2,11 +2,14 @@
 
 import click
 
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+repo_option = click.option("--repo", metavar="DIR", help="The repository. Default: the current folder.")
+
 
 @click.command()
 @click.option("--live", is_flag=True, help="Use your own reviewers instead of the sample replies.")
 @click.option("--show-all", is_flag=True, help="Also show the findings that were set aside, in full.")
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@json_option
 def demo(live: bool, show_all: bool, as_json: bool) -> None:
     """Review a small repository with real bugs. Needs no key."""
     from crosscheck.cli.running import execute
@@ -18,15 +21,16 @@ def demo(live: bool, show_all: bool, as_json: bool) -> None:
 
 
 @click.command()
-@click.option("--repo", metavar="DIR", help="The repository. Default: the current folder.")
+@repo_option
 @click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
-def trust(repo: str | None, yes: bool) -> None:
+@json_option
+def trust(repo: str | None, yes: bool, as_json: bool) -> None:
     """Approve this project's settings, exactly as they are now."""
     from crosscheck.cli.running import reporting_errors
     from crosscheck.cli.trusting import trust_project
 
-    with reporting_errors("trust", as_json=False):
-        trust_project(repo, ask=not yes)
+    with reporting_errors("trust", as_json=as_json):
+        trust_project(repo, ask=not yes, as_json=as_json)
 
 
 @click.command()

@@ -11,7 +11,12 @@ from crosscheck.tools import catalog
 from crosscheck.version import VERSION
 
 _OPERATIONS = {name.replace("_", "-"): name for name in catalog.MODULE_BY_OPERATION}
-_BY_HAND = ("demo", "trust", "serve")
+_BY_HAND = {
+    "demo": "commands",
+    **dict.fromkeys(("detect", "doctor", "setup", "roles", "config"), "setting_up.commands"),
+    "trust": "commands",
+    "serve": "commands",
+}
 
 
 class _Commands(click.Group):
@@ -36,7 +41,7 @@ class _Commands(click.Group):
 
 
 def _hand_written(name: str) -> click.Command:
-    command: click.Command = getattr(importlib.import_module("crosscheck.cli.commands"), name)
+    command: click.Command = getattr(importlib.import_module(f"crosscheck.cli.{_BY_HAND[name]}"), name)
     return command
 
 

@@ -1,14 +1,18 @@
 """Shows a project's settings and records the user's approval of them."""
 
+import contextlib
+import sys
+
 import click
 
 from crosscheck.engine.runtime import Runtime
 from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.render.as_json import for_stdout
 from crosscheck.render.page import inert
 from crosscheck.settings import layers, trust
 
 
-def trust_project(repo: str | None, *, ask: bool) -> None:
+def trust_project(repo: str | None, *, ask: bool, as_json: bool) -> None:
     runtime = Runtime(door="cli")
     root = runtime.repository_root(repo)
     files = layers.read_project_files(root) if root else {}
@@ -20,9 +24,25 @@ def trust_project(repo: str | None, *, ask: bool) -> None:
         )
     for name, content in files.items():
         layers.parse(name, content)
-        click.echo(f"── {name}\n{inert(content.decode('utf-8-sig')).rstrip()}\n")
-    if ask and not click.confirm("These may then send your code to other hosts and raise your limits. Trust them?"):
-        raise click.ClickException("Nothing was trusted.")
-    for name, content in files.items():
-        trust.approve(runtime.env, root, name, content)
-    click.echo("Trusted, until they change.")
+        click.echo(f"── {name}\n{inert(content.decode('utf-8-sig')).rstrip()}\n", err=as_json)
+    trusted = not ask or _confirmed(as_json)
+    if trusted:
+        for name, content in files.items():
+            trust.approve(runtime.env, root, name, content)
+    if as_json:
+        click.echo(for_stdout({"tool": "trust", "trusted": trusted, "repository": str(root), "files": list(files)}))
+    elif trusted:
+        click.echo("Trusted, until they change.")
+    if not trusted:
+        raise click.ClickException("Nothing was trusted. To approve without being asked, add --yes.")
+
+
+def _confirmed(as_json: bool) -> bool:
+    # The prompt of `input` goes to stdout, which must hold nothing but the JSON.
+    with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
+        try:
+            return click.confirm("These may then send your code to other hosts and raise your limits. Trust them?")
+        except click.Abort as stopped:
+            if isinstance(stopped.__context__, EOFError):  # nobody is there to ask
+                return False
+            raise

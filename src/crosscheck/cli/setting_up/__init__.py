@@ -1,0 +1,1 @@
+"""The commands that show and change how crosscheck is set up."""

@@ -1,0 +1,72 @@
+"""The user's config file: where it is, and changes to it that are checked before they are written."""
+
+import os
+import stat
+from pathlib import Path
+
+from msgspec import Struct, convert
+
+from crosscheck.engine.run import Run
+from crosscheck.events import ignore
+from crosscheck.settings import layers
+from crosscheck.settings.editing import Changes, edited
+from crosscheck.settings.model import Settings
+from crosscheck.system.files import write_atomically
+
+
+class Location(Struct, frozen=True):
+    tool: str
+    path: str
+    exists: bool
+
+
+async def locate(run: Run) -> Location:
+    path = run.env.config_file.absolute()
+    return Location(run.tool, str(path), path.exists())
+
+
+class _Preview(Run):
+    """A run under the given settings, whatever the files say."""
+
+    def __init__(self, run: Run, settings: Settings) -> None:
+        super().__init__(run.runtime, run.tool, {}, ignore)
+        self._given = settings
+
+    @property
+    def settings(self) -> Settings:
+        return self._given
+
+    @property
+    def named_by_project(self) -> set[str]:
+        return set()
+
+
+class Draft:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self.path = run.env.config_file.absolute()
+        self.content = self._original = layers.read_config_file(self.path) if self.path.exists() else b""
+
+    @property
+    def changed(self) -> bool:
+        return self.content != self._original
+
+    def change(self, changes: Changes) -> None:
+        self.content = edited(str(self.path), self.content, changes)
+
+    def preview(self) -> Run:
+        """A run under this content alone, since it will apply in every repository. Raises if that is invalid."""
+        return _Preview(self._run, convert(layers.parse(str(self.path), self.content), Settings))
+
+    def save(self) -> None:
+        if not self.changed:
+            return
+        target = Path(os.path.realpath(self.path))  # people link it into a repository of dotfiles
+        target.parent.mkdir(parents=True, exist_ok=True)
+        mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o600
+        usual = os.umask(0o077)  # an address in it may hold a password
+        try:
+            write_atomically(target, self.content)
+        finally:
+            os.umask(usual)
+        target.chmod(mode)

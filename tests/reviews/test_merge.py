@@ -139,3 +139,14 @@ def test_what_raises_support():
     advice, harm = "Consider renaming it", "It crashes and loses the order"
     assert of(advice, "wordy") < of(advice, "sparing") < of(harm, "sparing") < of(advice, "wordy", "talkative")
     assert of(harm, "sparing", weights={"sparing": 0.3}) < of(advice, "wordy", weights={"wordy": 0.7})
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ({"title": "`os` is imported but never used here"}, {"title": "`re` is imported but never used here"}),
+        (INJECTION | {"line": None}, INJECTION | {"line": None, "quote": "WHERE id = {key}"}),
+    ],
+)
+def test_a_reviewer_that_names_different_code_means_different_findings(one, other):
+    assert len(merge([report("a", one, 0), report("a", other, 1)])) == 2

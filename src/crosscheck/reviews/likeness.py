@@ -2,22 +2,9 @@
 
 import math
 import re
-from collections.abc import Sequence
-from functools import cached_property
 
-from crosscheck.reviews.finding import Report
-from crosscheck.reviews.wording import (
-    Vector,
-    cosine,
-    cosine_playing_down,
-    identifiers,
-    is_compound,
-    is_kind,
-    prose,
-    terms,
-    tokens,
-    weighted,
-)
+from crosscheck.reviews.profile import Profile
+from crosscheck.reviews.wording import cosine, cosine_playing_down, is_compound, prose
 
 THRESHOLD = 0.25
 NEVER = -math.inf
@@ -39,77 +26,19 @@ _LINE_NUMBER = re.compile(r"\b[Ll](?:ines? )?(\d+)")
 _VARIABLE_PART = re.compile(r"`[^`]*`|'[^']*'|\"[^\"]*\"|\d+")
 
 
-class Profile:
-    """A claim, everyone who made it in those very words, and what it is compared by. Most of that is never needed."""
-
-    def __init__(self, reports: Sequence[Report], file: str | None, vector: Vector) -> None:
-        self.reports = reports
-        self.reviewers = {report.reviewer for report in reports}
-        self.claim, code = reports[0].claim, reports[0].code
-        self.file = file
-        self.file_name = (file or "").rpartition("/")[2]
-        self.line = self.claim.line or 0
-        self.last_line = code[-1].line if code else self.line + self.claim.quote.strip().count("\n")
-        self.pinned = bool(code)
-        """Whether the line is where crosscheck found the quote, and not the reviewer's word."""
-        self.code = "\n".join(each.text for each in code) or self.claim.quote
-        self.quote = "".join(self.code.split())
-        self.vector = vector
-
-    @cached_property
-    def code_tokens(self) -> frozenset[str]:
-        return tokens(self.code)
-
-    @cached_property
-    def names(self) -> frozenset[str]:
-        return identifiers(prose(self.claim))
-
-    @cached_property
-    def names_elsewhere(self) -> frozenset[str]:
-        return self.names - self.code_tokens
-
-    @cached_property
-    def title_terms(self) -> frozenset[str]:
-        return frozenset(terms(self.claim.title))
-
-    @cached_property
-    def kinds(self) -> frozenset[str]:
-        return frozenset(filter(is_kind, self.vector))
-
-    @cached_property
-    def code_terms(self) -> frozenset[str]:
-        return frozenset(terms(" ".join([self.code, *self.names, self.file_name]))) - self.kinds
-
-
-def profiles(alike: Sequence[Sequence[Report]]) -> list[Profile]:
-    claims = [reports[0].claim for reports in alike]
-    files = {claim.file for claim in claims}
-    return [
-        Profile(reports, _short_name(claim.file, files), vector)
-        for reports, claim, vector in zip(alike, claims, weighted(claims), strict=True)
-    ]
-
-
-def _short_name(file: str | None, files: set[str | None]) -> str | None:
-    """A tool that ran in another checkout gives an absolute path for a file that others name from the root."""
-    if not file or not (file.startswith("/") or ":/" in file):
-        return file
-    parts = file.split("/")
-    return next((tail for start in range(1, len(parts)) if (tail := "/".join(parts[start:])) in files), file)
-
-
 def similarity(a: Profile, b: Profile) -> float:
     """Two claims have one cause from `THRESHOLD` up. `NEVER` also keeps apart any groups that they are in."""
     if a.reviewers.isdisjoint(b.reviewers):
         return likeness(a, b)
     # Someone who listed both thinks that they differ, unless it plainly said one thing twice.
-    if _distance(a, b) or (a.file and _fill_one_template(a, b)):
+    quotes_differ = a.quote and b.quote and a.quote not in b.quote and b.quote not in a.quote
+    if _distance(a, b) or quotes_differ or _fill_one_template(a, b):
         return NEVER
     return cosine(a.vector, b.vector) - _SAME_REVIEWER_PENALTY
 
 
 def likeness(a: Profile, b: Profile) -> float:
-    """Whoever made the claims."""
+    """The similarity of the claims themselves, whoever made them."""
     distance = _distance(a, b)
     if distance is None:
         return on_one_line(a, b) if share_a_quote(a, b) else cosine(a.vector, b.vector)
@@ -121,9 +50,10 @@ def likeness(a: Profile, b: Profile) -> float:
         return NEVER  # one mistake made in two places needs two fixes
     if distance <= _NEARBY_LINES:
         return _gist(a, b, _CODE_WEIGHT)
-    if _points_at(a, b) or _points_at(b, a):
+    same_title = _overlap(a.title_terms, b.title_terms) >= _MOSTLY
+    if _points_at(a, b, beyond_doubt=same_title) or _points_at(b, a, beyond_doubt=same_title):
         return _gist(a, b, _POINTER_WEIGHT)
-    if _overlap(a.title_terms, b.title_terms) >= _MOSTLY:
+    if same_title:
         return NEVER
     # Both may be speaking of something in a third place.
     return _gist(a, b, _CODE_WEIGHT) if any(map(is_compound, a.names_elsewhere & b.names_elsewhere)) else 0.0
@@ -162,9 +92,11 @@ def _defines_what_is_used(a: Profile, b: Profile) -> bool:
     return defined is not None and defined[1] in b.code_tokens and not _DEFINITION.search(b.code)
 
 
-def _points_at(a: Profile, b: Profile) -> bool:
+def _points_at(a: Profile, b: Profile, *, beyond_doubt: bool) -> bool:
     """A report of a symptom names its cause, or the reverse: by the other's code, its file or its line."""
-    if not a.names_elsewhere.isdisjoint(b.code_tokens):
+    named = a.names_elsewhere & b.code_tokens
+    # A short name may be in both places by chance, and without its own quote a report may mean its own line.
+    if (a.code and any(map(is_compound, named))) if beyond_doubt else named:
         return True
     if a.file != b.file:
         return a.file_name != b.file_name and b.file_name in prose(a.claim)

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from crosscheck.reviews.finding import Group, Report, Verification
-from crosscheck.reviews.likeness import THRESHOLD, likeness, on_one_line, profiles, share_a_quote, similarity
+from crosscheck.reviews.likeness import THRESHOLD, likeness, on_one_line, share_a_quote, similarity
 from crosscheck.reviews.linkage import clusters
 from crosscheck.reviews.neighbours import neighbours
+from crosscheck.reviews.profile import profiles
 from crosscheck.reviews.wording import cosine, counted, unit
 
 _STANDING = {verification: rank for rank, verification in enumerate(Verification)}

@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, combinations
 
-from crosscheck.reviews.likeness import MISCOUNTED_LINES, Profile
+from crosscheck.reviews.likeness import MISCOUNTED_LINES
+from crosscheck.reviews.profile import Profile
 
 _FEW = 64
 _TELLING_TERMS = 10

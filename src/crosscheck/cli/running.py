@@ -12,7 +12,7 @@ from typing import TextIO, TypeVar
 import click
 
 from crosscheck.cli.views import Options, View
-from crosscheck.errors import ErrorCode, as_crosscheck_error
+from crosscheck.errors import CrosscheckError, ErrorCode, as_crosscheck_error
 from crosscheck.events import Listener
 from crosscheck.render import as_json as json_text
 from crosscheck.render.page import Page
@@ -37,14 +37,17 @@ def execute(tool: str, call: Callable[[Listener], Awaitable[object]], view: View
         with contextlib.closing(LiveProgress() if _is_colourful(sys.stderr) else PlainProgress()) as progress:
             return await call(progress)
 
-    with reporting_errors(tool, as_json=as_json):
+    with reporting_errors(tool, as_json=as_json, document=lambda error: view.document(error, options)):
         result = run_until_signalled(with_progress)
         if as_json:
             _print(json_text.for_stdout(result), sys.stdout)
+        elif document := view.document(result, options):
+            _print(document.encode(), sys.stdout)
         else:
             page = _page(sys.stdout)
             view.show(page, result, options)
             _print(str(page), sys.stdout)
+        view.afterwards(result, options)
     sys.exit(view.exit_code(result, options))
 
 
@@ -75,7 +78,9 @@ def run_until_signalled(job: Callable[[], Awaitable[T]]) -> T:
 
 
 @contextlib.contextmanager
-def reporting_errors(tool: str, *, as_json: bool) -> Iterator[None]:
+def reporting_errors(
+    tool: str, *, as_json: bool, document: Callable[[CrosscheckError], str | None] = lambda error: None
+) -> Iterator[None]:
     try:
         yield
     except (click.ClickException, click.Abort):
@@ -90,11 +95,16 @@ def reporting_errors(tool: str, *, as_json: bool) -> Iterator[None]:
         _print(str(page), sys.stderr)
         if as_json:
             _print(json_text.for_stdout(error.as_result(tool)), sys.stdout)
+        elif text := document(error):
+            _print(text.encode(), sys.stdout)
         sys.exit(_EXIT_CODES.get(error.code, _EXIT_USAGE))
 
 
-def _print(text: str, stream: TextIO) -> None:
-    """A reader that has gone, such as `head`, must not change the exit code."""
+def _print(text: str | bytes, stream: TextIO) -> None:
+    """Bytes are for documents, which are UTF-8 in any locale.
+
+    A reader that has gone, such as `head`, must not change the exit code.
+    """
     try:
         click.echo(text, stream, color=True)
     except BrokenPipeError:

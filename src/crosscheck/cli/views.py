@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import click
 from msgspec import Struct
 
-from crosscheck.render import tool_text
-from crosscheck.render.page import Page
+from crosscheck.errors import CrosscheckError
+from crosscheck.render import as_json, tool_text
+from crosscheck.render.page import Page, inert
 
 if TYPE_CHECKING:
     from crosscheck.reviews.result import Review
@@ -23,6 +24,9 @@ class View(Struct, frozen=True):
     show: Callable[[Page, Any, Options], None]
     exit_code: Callable[[Any, Options], int] = lambda result, options: 0
     options: Callable[[], list[click.Option]] = list
+    document: Callable[[Any, Options], str | None] = lambda outcome, options: None
+    """The result, or the error that took its place, in the `--format` asked for. None leaves it to `show`."""
+    afterwards: Callable[[Any, Options], None] = lambda result, options: None
 
 
 def _plain(show: Callable[[Page, Any], None]) -> View:
@@ -36,7 +40,8 @@ def _review_options() -> list[click.Option]:
     return [
         click.Option(["--fail-on"], type=severities, help="Exit with 4 if an open finding is this severe or worse."),
         click.Option(["--show-all"], is_flag=True, help="Also show the findings that were set aside, in full."),
-        click.Option(["--format"], type=click.Choice(["text", "json"]), help="How to print the result."),
+        click.Option(["--format"], type=click.Choice(["text", "json", *_DOCUMENTS]), help="How to print the result."),
+        click.Option(["--open-html"], is_flag=True, help="Open the report in your browser."),
     ]
 
 
@@ -44,6 +49,51 @@ def _show_review(page: Page, review: "Review", options: Options) -> None:
     from crosscheck.render.review_text import show_review
 
     show_review(page, review, show_all=options["show_all"], cwd=Path.cwd())
+
+
+def _markdown(review: "Review") -> str:
+    from crosscheck.reviews.documents.comment import comment
+
+    return inert(comment(review))
+
+
+def _sarif(review: "Review") -> str:
+    from crosscheck.reviews.documents.sarif import sarif_log
+
+    return as_json.for_stdout(sarif_log(review))
+
+
+def _github(review: "Review") -> str:
+    from crosscheck.reviews.documents.github import annotations
+
+    return annotations(review)
+
+
+_DOCUMENTS = {"markdown": _markdown, "sarif": _sarif, "github": _github}
+
+
+def _review_document(outcome: "Review | CrosscheckError", options: Options) -> str | None:
+    write = _DOCUMENTS.get(options.get("format") or "")
+    if write is None:
+        return None
+    if isinstance(outcome, CrosscheckError):
+        from crosscheck.reviews.documents.unreviewed import unreviewed
+
+        kind = "merge" if "files" in options else options["kind"] or "code"
+        outcome = unreviewed(kind, str(outcome))
+    return write(outcome)
+
+
+def _open_report(review: "Review", options: Options) -> None:
+    if not options.get("open_html"):
+        return
+    import webbrowser
+
+    report = Path(review.run_dir, "index.html").absolute()
+    if not report.is_file():
+        click.echo("This run wrote no report to open.", err=True)
+    elif not webbrowser.open(report.as_uri()):
+        click.echo(inert(f"No browser was found. The report is {report}"), err=True)
 
 
 def _show_findings(page: Page, result: Any, options: Options) -> None:
@@ -63,9 +113,11 @@ def _review_exit_code(review: "Review", options: Options) -> int:
     return EXIT_INCOMPLETE if incomplete or (review.partial and named) else 0
 
 
+_REVIEW = View(_show_review, _review_exit_code, _review_options, _review_document, _open_report)
+
 VIEWS = {
-    "review": View(_show_review, _review_exit_code, _review_options),
-    "merge": View(_show_review, _review_exit_code, _review_options),
+    "review": _REVIEW,
+    "merge": _REVIEW,
     "findings": View(_show_findings),
     "confer": _plain(tool_text.show_confer),
     "list_providers": _plain(tool_text.show_list_providers),

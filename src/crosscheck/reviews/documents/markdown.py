@@ -4,17 +4,18 @@ import textwrap
 from urllib.parse import quote
 
 from crosscheck.reviews.documents import phrases
-from crosscheck.reviews.documents.markdown_text import code, code_block, inline, prose
+from crosscheck.reviews.documents.markdown_text import code, code_block, inline, prose, shortened
 from crosscheck.reviews.finding import Finding
 from crosscheck.reviews.result import Review
+
+_MAX_PHRASE = 300
 
 
 def finding_markdown(finding: Finding, files_url: str = "") -> str:
     """One finding beside its code, under a level-4 heading. Its place is a link if `files_url` says where files are."""
-    standing = inline(" · ".join([finding.status, *phrases.provenance(finding)]))
     return blocks(
         f"#### {finding.severity.upper()} · {inline(finding.title)}",
-        f"{_place(finding, files_url)} · {standing} · {code(finding.id)}",
+        f"{_place(finding, files_url)} · {inline(phrases.standing(finding))} · {code(finding.id)}",
         _code(finding),
         prose(finding.explanation),
         prose(finding.recommendation, "**Fix:**"),
@@ -24,7 +25,8 @@ def finding_markdown(finding: Finding, files_url: str = "") -> str:
 
 
 def finding_line(finding: Finding, files_url: str = "") -> str:
-    return f"**{finding.severity}** {_place(finding, files_url)} {inline(finding.title)} ({code(finding.id)})"
+    title = inline(shortened(finding.title, _MAX_PHRASE))
+    return f"**{finding.severity}** {_place(finding, files_url)} {title} ({code(finding.id)})"
 
 
 def follow_ups(review: Review) -> str:
@@ -44,7 +46,7 @@ def blocks(*parts: str) -> str:
 
 
 def _place(finding: Finding, files_url: str) -> str:
-    shown = code(phrases.place(finding.file, finding.line))
+    shown = code(shortened(phrases.place(finding.file, finding.line), _MAX_PHRASE))
     # A model can name any path. Only one in which its code was found is certain to lie under `files_url`.
     if not (files_url and finding.file and finding.code):
         return shown

@@ -71,6 +71,28 @@ def effort(review: Review) -> list[str]:
     ]
 
 
+def failures(review: Review) -> list[str]:
+    return [f"{seat.reviewer} failed: {seat.error or seat.status}" for seat in review.reviews if seat.failed]
+
+
+def standing(finding: Finding) -> str:
+    return " · ".join([finding.status, *provenance(finding)])
+
+
+def account(finding: Finding) -> str:
+    """All that is said about a finding below its title, in paragraphs."""
+    fix = finding.recommendation and f"Fix: {finding.recommendation}"
+    said = [f"{label}: {text}" for label, text in remarks(finding)]
+    paragraphs = [finding.explanation, fix, *said, *other_places(finding), f"{standing(finding)} · {finding.id}"]
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def lines_of(finding: Finding) -> tuple[int, int]:
+    """Its first and last line in the file as it now stands; line 1 for a finding about the whole file."""
+    first = max(finding.line or 1, 1)
+    return first, max([first, *(line.line for line in finding.code if line.mark != "-")])
+
+
 def advice(review: Review) -> str:
     """The judge's summary, unless it could talk over an incomplete review or speak of findings that do not count."""
     if review.verdict == "incomplete" or not any(finding.open for finding in review.findings):

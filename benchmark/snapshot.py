@@ -13,6 +13,7 @@ from crosscheck.engine.snapshot import Snapshot, State
 from crosscheck.system.git import Git
 
 FILES = 20_000
+MAX_ROUNDS = 3  # each leaves three copies to delete at the end
 
 
 def snapshot(bench):
@@ -39,7 +40,8 @@ def snapshot(bench):
             jobs = [(State(), Snapshot.folder), (State(head=head), Snapshot.folder), (State(), Snapshot.digest)]
             return checkout_index(), *(asyncio.run(time_once(*job)) for job in jobs)
 
-    git, working_tree, commit, digest = map(median, zip(*bench.repeat(in_turn), strict=True))
+    rounds = [in_turn() for _ in range(min(bench.runs, MAX_ROUNDS))]
+    git, working_tree, commit, digest = map(median, zip(*rounds, strict=True))
     baseline = "`git checkout-index`", git
     work = f"Snapshot of a working tree, {FILES:,} files, {megabytes:.0f} MB, masked"
     yield Row(work, working_tree, baseline=baseline, ratio_at_most=2)

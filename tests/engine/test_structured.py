@@ -5,10 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crosscheck.engine.prompting import fence
-from crosscheck.reviews.brief import OPINION
+from crosscheck.reviews.opinion import opinion_reader
 from harness.model_server import opinion
 from tests.samples import DIVISION
 
+OPINION = opinion_reader()
 FOUND, CLEAN = opinion(DIVISION).text, opinion().text
 
 

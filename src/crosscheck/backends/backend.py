@@ -117,6 +117,7 @@ class Completion(Struct, frozen=True):
     """Set when the backend itself knows it."""
     amendment: Amendment | None = None
     warnings: tuple[str, ...] = ()
+    exit_code: int | None = None
 
 
 class Backend(Protocol):

@@ -16,13 +16,13 @@ import msgspec
 from msgspec import Meta, Struct
 
 from crosscheck.settings import layers
+from crosscheck.system import idle
 from crosscheck.system.files import write_atomically
 
 FLAT_USD_PER_MTOK = (5.0, 25.0)
 """What the cost limits charge, in and out, for a model with no known price."""
 
 _REMEMBER_SECONDS = 7 * 86_400
-_IMPORT_DELAY_SECONDS = 0.1  # lets a panel's requests leave before the import competes for the interpreter
 
 _Rate = Annotated[float, Meta(ge=0)]
 
@@ -71,7 +71,7 @@ class Prices:
 
     def warm_up(self) -> None:
         if self._importing is None and "genai_prices.data" not in sys.modules:
-            asyncio.get_running_loop().call_later(_IMPORT_DELAY_SECONDS, self._import)
+            asyncio.get_running_loop().call_later(idle.DELAY_SECONDS, self._import)
 
     async def cost(self, provider: str, price_id: str | None, model: str, tokens: Tokens) -> float | None:
         if own := self._own.get((provider, model)):

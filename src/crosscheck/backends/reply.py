@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import StrEnum, auto
+from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
 
 from msgspec import Struct, field
@@ -92,6 +93,24 @@ def total_usage(usages: Iterable[Usage], wall_ms: int) -> Usage:
     )
 
 
+class Attempt(Struct, frozen=True):
+    """What one try left behind, for the run folder."""
+
+    text: str
+    failure: Failure | None
+    warnings: tuple[str, ...]
+    last_activity: float
+    exit_code: int | None
+    log_folder: Path | None
+
+    def log(self, name: Literal["stdout", "stderr"]) -> bytes:
+        """Empty unless a program was run."""
+        try:
+            return (self.log_folder / name).read_bytes() if self.log_folder else b""
+        except OSError:
+            return b""
+
+
 class Reply(Struct, Generic[T], frozen=True):
     """The outcome of asking one panelist one thing, over all attempts.
 
@@ -104,9 +123,10 @@ class Reply(Struct, Generic[T], frozen=True):
     model_source: ModelSource = "unknown"
     attempts: int = 0
     usage: Usage = field(default_factory=Usage)
+    history: tuple[Attempt, ...] = ()
 
 
 def in_turn(first: Reply[Any], then: Reply[T]) -> Reply[T]:
     """The later reply, with what both took."""
     usage = total_usage([first.usage, then.usage], first.usage.wall_ms + then.usage.wall_ms)
-    return replace(then, attempts=first.attempts + then.attempts, usage=usage)
+    return replace(then, attempts=first.attempts + then.attempts, usage=usage, history=first.history + then.history)

@@ -49,7 +49,7 @@ def command_for(operation: Operation[..., Any]) -> click.Command:
 def _option(parameter: Parameter, field: Schema) -> click.Parameter:
     arg = parameter.arg
     item = field.get("items", field)
-    kind = click.Choice(item["enum"], case_sensitive=False) if "enum" in item else _TYPES.get(item["type"])
+    kind = click.Choice(field["enum"], case_sensitive=False) if "enum" in field else _TYPES.get(item["type"])
     required = parameter.default is REQUIRED
     if arg.positional:
         return click.Argument(

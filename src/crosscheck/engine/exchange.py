@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import re
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -13,7 +14,7 @@ from msgspec.structs import replace
 from crosscheck.backends.backend import Completion, Context, Request, Workspace, estimate_tokens
 from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.prices import Tokens
-from crosscheck.backends.reply import Failure, FailureKind, Reply, Usage, total_usage
+from crosscheck.backends.reply import Attempt, Failure, FailureKind, Reply, Usage, total_usage
 from crosscheck.engine.budget import Budget, likely_cost
 from crosscheck.engine.gate import Gate
 from crosscheck.engine.ledger import Ledger, cache_key
@@ -60,7 +61,9 @@ class Exchange(Generic[T]):
         self._started = time.monotonic()
         self._deadline = math.inf
         self._usages: list[Usage] = []
+        self._history: list[Attempt] = []
         self._characters = 0
+        self._last_activity = time.time()
 
     async def run(self, request: Request) -> Reply[T]:
         key = await cache_key(self._panelist, request, self._terms.workspace)
@@ -139,9 +142,11 @@ class Exchange(Generic[T]):
             return completion, value
 
     def _context(self) -> Context:
-        root, attempt = self._terms.log_root, f"{self._task} attempt {len(self._usages) + 1}"
-        logs = root / as_file_name(self._panelist.name) / "logs" / as_file_name(attempt) if root else None
-        return Context(self._on_text, self._terms.workspace, logs)
+        return Context(self._on_text, self._terms.workspace, self._log_folder())
+
+    def _log_folder(self) -> Path | None:
+        root, attempt = self._terms.log_root, re.sub(r"\W+", "_", f"{self._task} attempt {len(self._usages) + 1}")
+        return root / as_file_name(self._panelist.name) / "logs" / attempt if root else None
 
     def _read(self, completion: Completion) -> tuple[Completion, T | None]:
         for warning in completion.warnings:
@@ -182,6 +187,12 @@ class Exchange(Generic[T]):
         self._record(completion, usage, charged)
 
     def _record(self, completion: Completion, usage: Usage, charged: float) -> None:
+        logs = self._log_folder() if usage.calls else None
+        warnings = tuple(map(self._terms.mask, completion.warnings))
+        text = self._terms.mask(completion.text)
+        self._history.append(
+            Attempt(text, completion.failure, warnings, self._last_activity, completion.exit_code, logs)
+        )
         self._usages.append(usage)
         self._terms.ledger.record(self._panelist, self._purpose, completion, usage, charged)
 
@@ -193,10 +204,10 @@ class Exchange(Generic[T]):
             self._report("done", "from the cache" if usage.cache_hits else "")
         model = completion.model or self._panelist.model
         source = completion.model_source if completion.model else "pinned" if model else "unknown"
-        return Reply(value, completion.failure, model, source, usage.calls, usage)
+        return Reply(value, completion.failure, model, source, usage.calls, usage, tuple(self._history))
 
     def _on_text(self, characters: int) -> None:
-        self._characters = characters
+        self._characters, self._last_activity = characters, time.time()
         self._report("streaming")
 
     def _report(self, state: CallState, detail: str = "") -> None:

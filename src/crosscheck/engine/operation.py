@@ -75,6 +75,8 @@ class Operation(Generic[P, R]):
         for parameter in self.parameters:
             field = schema["properties"][parameter.name]
             field["description"] = parameter.arg.help
+            if "enum" in field:
+                field["enum"] = _choices(parameter.type)  # in the order declared, not sorted
             if field.get("default") is False:
                 del field["default"]
         return schema
@@ -87,6 +89,9 @@ class Operation(Generic[P, R]):
     def _validate(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         # Hosts send null for what they leave out.
         given = {name: value for name, value in arguments.items() if value is not None}
+        for name, value in given.items():
+            if type(value) in (int, float) and self.input_schema["properties"].get(name, {}).get("type") == "string":
+                given[name] = str(value)  # phase 3, or a timeout in milliseconds
         try:
             encoded = msgspec.json.encode(given, enc_hook=_path_as_text)
             return msgspec.structs.asdict(msgspec.json.decode(encoded, type=self._arguments_type))
@@ -112,6 +117,10 @@ def operation(*, read_only: bool) -> Callable[[Callable[Concatenate[Run, P], Awa
 
 def _parameter(name: str, hint: Any, default: Any) -> Parameter:
     return Parameter(name, hint, default, next(extra for extra in get_args(hint) if isinstance(extra, Arg)))
+
+
+def _choices(hint: Any) -> list[str]:
+    return [choice for inner in get_args(hint) for choice in ([inner] if isinstance(inner, str) else _choices(inner))]
 
 
 def _path_as_text(value: object) -> str:

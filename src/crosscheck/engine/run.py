@@ -3,7 +3,8 @@
 import os
 import sqlite3
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AsyncExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -24,12 +25,15 @@ from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.events import Listener, Notice
 from crosscheck.settings import layers
 from crosscheck.settings.model import Settings
+from crosscheck.store.folder import state_folder
 from crosscheck.system.files import confine
 from crosscheck.system.git import Git
 
 T = TypeVar("T")
 
 ASSUMED_WINDOW = 128_000
+
+_DATABASE = "db.sqlite"
 
 
 class Run:
@@ -47,6 +51,8 @@ class Run:
         """What the snapshot is a copy of. Like `log_root`, it is set before the first request."""
         self.log_root: Path | None = None
         self._listen = listen
+        self._closing = AsyncExitStack()
+        self._state_folders: dict[Path | None, Path] = {}
         self._started = time.monotonic()
         self._timeout_s = None if (timeout := options.get("timeout")) is None else parse_duration(timeout)
         self._terms: Terms | None = None
@@ -85,11 +91,15 @@ class Run:
     @cached_property
     def snapshot(self) -> Snapshot:
         git = Git(self.root, self.env.variables) if self.root else None
-        return Snapshot(git, self.state, self.own_keys, self.warn)
+        snapshot = Snapshot(git, self.state, self.own_keys, self.warn)
+        self._closing.push_async_callback(snapshot.close)
+        return snapshot
+
+    def on_close(self, action: Callable[[], object]) -> None:
+        self._closing.callback(action)
 
     async def close(self) -> None:
-        if "snapshot" in self.__dict__:
-            await self.snapshot.close()
+        await self._closing.aclose()
 
     @property
     def usage(self) -> Usage:
@@ -106,6 +116,12 @@ class Run:
         if text not in self._masked:  # a panel is sent the same text many times
             self._masked[text] = secrets.mask(text, self.own_keys)
         return self._masked[text]
+
+    def withhold(self, text: str) -> str:
+        """Masks text that is about to be sent, and says so."""
+        if self.mask(text) != text:
+            self.warn("Something that looks like a secret was masked before the prompt was sent.")
+        return self.mask(text)
 
     def path(self, given: str) -> Path:
         """A path from the caller. A host's model is not the user, so over MCP it must stay in the repository."""
@@ -129,9 +145,7 @@ class Run:
 
     def request(self, panelist: Panelist, prompt: Prompt, reader: Reader[T]) -> Request:
         """Exactly what `ask` would send."""
-        masked = Prompt(self.mask(prompt.system), self.mask(prompt.user))
-        if masked != prompt:
-            self.warn("Something that looks like a secret was masked before the prompt was sent.")
+        masked = Prompt(self.withhold(prompt.system), self.withhold(prompt.user))
         return Request(
             reader.instruct(masked), panelist.model, self.output_cap(panelist), panelist.effort, reader.schema
         )
@@ -157,13 +171,28 @@ class Run:
         terms = await self.terms()
         return not terms.fresh and terms.ledger.recall(await cache_key(panelist, request, self.snapshot)) is not None
 
+    async def state_folder(self) -> Path:
+        return await self._state_folder_of(self.root)
+
     async def database(self, *, of_repository: bool = False) -> sqlite3.Connection | None:
         """A server keeps one, whichever repository a call names, apart from what belongs to that repository."""
-        root = self.runtime.repository_root(None) if self.runtime.door == "mcp" and not of_repository else self.root
-        database, warning = await self.runtime.database(root, self.settings)
-        if warning:
-            self.warn(warning)
-        return database
+        storage = self.settings.storage
+        if storage.disabled:
+            return None
+        if storage.db_path:
+            return self.runtime.database(self.runtime.cwd / Path(storage.db_path).expanduser())
+        if self.runtime.door != "mcp" or of_repository:
+            return self.runtime.database(await self.state_folder() / _DATABASE)
+        if self.runtime.own_folder is None:
+            self.runtime.own_folder = await self._state_folder_of(self.runtime.repository_root(None))
+        return self.runtime.database(self.runtime.own_folder / _DATABASE)
+
+    async def _state_folder_of(self, root: Path | None) -> Path:
+        if root not in self._state_folders:
+            self._state_folders[root], warning = await state_folder(self.env, root)
+            if warning:
+                self.warn(warning)
+        return self._state_folders[root]
 
     async def terms(self) -> Terms:
         """Opens the database, which operations that call no model never need."""

@@ -1,6 +1,5 @@
 """What outlives a call: connections, databases and per-provider limits. A server has one for all its calls."""
 
-import asyncio
 import os
 import sqlite3
 from collections.abc import Mapping, Sequence
@@ -16,7 +15,6 @@ from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.settings.environment import Environment
 from crosscheck.settings.model import Settings
 from crosscheck.store.database import open_database
-from crosscheck.store.folder import state_folder
 from crosscheck.system.git import find_root
 from crosscheck.system.http import Http
 
@@ -38,27 +36,31 @@ class Runtime:
         self.env = Environment(os.environ if env is None else env)
         self.cwd = (cwd or Path.cwd()).resolve()
         self.day_reservations = Reservations()
+        self.own_folder: Path | None = None
+        """Where a server keeps its state, once it has needed to."""
         self._injected = backends
         self._http = Http()
         self._gates: dict[str, Gate] = {}
         self._prices: dict[str | None, Prices] = {}
-        self._databases: dict[tuple[Path | None, str | None], tuple[sqlite3.Connection, str | None]] = {}
-        self._opening = asyncio.Lock()
+        self._databases: dict[Path, sqlite3.Connection] = {}
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *exception: object) -> None:
         await self._http.close()
-        for connection, _ in self._databases.values():
+        for connection in self._databases.values():
             connection.close()
 
     def repository_root(self, repo: str | None) -> Path | None:
+        return find_root(self.folder(repo))
+
+    def folder(self, repo: str | None) -> Path:
         named = repo or self.env.get("CROSSCHECK_REPO_ROOT")
         start = self.cwd / os.path.expanduser(named or ".")  # noqa: PTH111 - pathlib raises on an unknown ~user
         if not os.path.isdir(start):  # noqa: PTH112 - and on a name that is too long
             raise CrosscheckError(ErrorCode.NOT_FOUND, f"{start} is not a folder.", "Give the repository's path.")
-        return find_root(start.resolve())
+        return start.resolve()
 
     def backends(self, settings: Settings) -> dict[str, Backend]:
         if self._injected is not None:
@@ -74,17 +76,9 @@ class Runtime:
             name, width = "all lanes", 1
         return self._gates.setdefault(name, Gate(width))
 
-    async def database(self, root: Path | None, settings: Settings) -> tuple[sqlite3.Connection | None, str | None]:
-        """The database, unless it is switched off, and a warning if it is not in its usual place."""
-        if settings.storage.disabled:
-            return None, None
-        named = settings.storage.db_path
-        async with self._opening:
-            if (root, named) not in self._databases:
-                if named:
-                    path, warning = self.cwd / Path(named).expanduser(), None
-                else:
-                    folder, warning = await state_folder(self.env, root)
-                    path = folder / "db.sqlite"
-                self._databases[root, named] = open_database(path), warning
-        return self._databases[root, named]
+    def database(self, path: Path) -> sqlite3.Connection:
+        if path in self._databases and not path.exists():  # the user has cleared it out under a running server
+            del self._databases[path]
+        if path not in self._databases:
+            self._databases[path] = open_database(path)
+        return self._databases[path]

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from enum import StrEnum
 from functools import cache
 from typing import Any, Generic, Self, TypeVar
@@ -54,9 +54,13 @@ def _read_text(text: str) -> tuple[str | None, Failure | None]:
 TEXT = Reader(None, _read_text)
 
 
-def json_reader(reply_type: type[T], check: Callable[[T], Failure | None] | None = None) -> Reader[T]:
-    """`check` may fail a reply that is well-formed but unusable."""
-    schema = _schema_of(reply_type)
+def json_reader(
+    reply_type: type[T], check: Callable[[T], Failure | None] | None = None, without: Set[str] = frozenset()
+) -> Reader[T]:
+    """`check` may fail a reply that is well-formed but unusable. `without` are optional fields not to ask for."""
+    whole = _schema_of(reply_type)
+    asked = {name: field for name, field in whole["properties"].items() if name not in without}
+    schema = whole | {"properties": asked, "required": list(asked)}
 
     def read(text: str) -> tuple[T | None, Failure | None]:
         answer, failure = _read_text(text)

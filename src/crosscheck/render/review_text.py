@@ -1,6 +1,6 @@
 """A review in the terminal: the verdict, then findings beside their code, worst first."""
 
-import contextlib
+import textwrap
 from collections import Counter
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from crosscheck.reviews.finding import Finding
 from crosscheck.reviews.result import Review, Skipped
 
 _LISTED_FILES = 4
+_REQUIREMENT_STYLES = {"implemented": "good", "missing": "bad", "not_verifiable": "dim"}
 _VERDICT_STYLES = {"approve": "good", "needs-fixes": "worry", "blocked": "bad", "incomplete": "alarm"}
 
 
@@ -19,6 +20,8 @@ def show_review(page: Page, review: Review, *, show_all: bool, cwd: Path) -> Non
         _dry_run(page, review)
     else:
         _heading(page, review)
+    _requirements(page, review)
+    _plan_opinions(page, review)
     shown = [finding for finding in review.findings if finding.open or show_all]
     for finding in shown:
         page.gap()
@@ -35,6 +38,8 @@ def show_review(page: Page, review: Review, *, show_all: bool, cwd: Path) -> Non
     _gaps_in_the_review(page, review)
     page.gap()
     _footer(page, review, cwd)
+    if cycle := review.cycle_summary:
+        page.line(f"CYCLE_SUMMARY: current_high={cycle.current_high} current_actionable={cycle.current_actionable}")
 
 
 def _heading(page: Page, review: Review) -> None:
@@ -67,6 +72,25 @@ def _dry_run(page: Page, review: Review) -> None:
         page.line(f"  {each.recipient:<{width}}  {size}, {price}")
 
 
+def _requirements(page: Page, review: Review) -> None:
+    if review.requirements:
+        met = sum(each.status == "implemented" for each in review.requirements)
+        page.gap()
+        page.line(("Requirements", "bold"), (f" · {met} of {len(review.requirements)} implemented", "dim"))
+    for each in review.requirements:
+        state = f"{each.status.replace('_', ' '):<15}", _REQUIREMENT_STYLES.get(each.status, "worry")
+        page.line("  ", state, textwrap.shorten(f"{each.id} {each.text}", max(page.width - 17, 30), placeholder="…"))
+
+
+def _plan_opinions(page: Page, review: Review) -> None:
+    page.gap()
+    for seat in review.reviews:
+        if seat.risk:
+            page.paragraph(seat.summary or "-", lead=(f"{seat.reviewer} ({seat.risk} risk): ", "bold"))
+            for suggestion in seat.suggestions:
+                page.paragraph(suggestion, "dim", indent=2, lead=("Suggests: ", "dim"))
+
+
 def _set_aside(page: Page, findings: list[Finding]) -> None:
     """Findings that do not count still get a line each: the check that set them aside can be wrong too."""
     if findings:
@@ -80,8 +104,13 @@ def _gaps_in_the_review(page: Page, review: Review) -> None:
     for seat in review.reviews:
         if seat.failed:
             page.paragraph(seat.error or "", lead=(f"{seat.reviewer} failed: ", "bad"))
-        elif seat.status == "skipped" and not review.dry_run:
-            page.paragraph(seat.error or "", "dim", lead=(f"{seat.reviewer} was stopped: ", "dim"))
+        elif seat.status == "skipped" and (seat.failure or not review.dry_run):
+            page.paragraph(seat.error or "", "dim", lead=(f"{seat.reviewer} was skipped: ", "dim"))
+        if seat.trimmed:
+            cut = [*seat.trimmed.omitted, *(f"part of {name}" for name in seat.trimmed.shortened)]
+            page.paragraph(f"{seat.reviewer}'s prompt had no room for {', '.join(cut)}.", lead=("Note: ", "worry"))
+    if review.test_execution and review.test_execution.outcome == "not_run":
+        page.paragraph("The tests were read, not run.", lead=("Note: ", "worry"))
     if not review.dry_run:
         _files(page, ("Not reviewed: ", "bad"), review.coverage.missed)
     carried = [
@@ -118,7 +147,15 @@ def _footer(page: Page, review: Review, cwd: Path) -> None:
     ]
     facts += [f"{len(review.fixed)} fixed"] if review.fixed else []
     folder = Path(review.run_dir)
-    with contextlib.suppress(ValueError):
-        folder = folder.relative_to(cwd)
-    where = f"prompts: {folder / 'prompts'}" if review.estimates else f"result: {folder / 'bundle.json'}"
-    page.line((" · ".join([*facts, where]), "dim"))
+    label, path = "report", folder / "index.html"
+    if review.estimates:
+        label, path = "prompts", folder / "prompts"
+    elif not path.exists():
+        label, path = "result", folder / "bundle.json"
+    if review.reviews_file:
+        page.line((f"wrote {_from(cwd, Path(review.reviews_file))}", "dim"))
+    page.line((" · ".join([*facts, f"{label}: {_from(cwd, path)}"]), "dim"))
+
+
+def _from(cwd: Path, path: Path) -> Path:
+    return path.relative_to(cwd) if path.is_relative_to(cwd) else path

@@ -1,115 +1,105 @@
-"""What a reviewer is sent, and the shape of what it sends back."""
+"""The words around the material: what to look for, through which lenses, and against what background."""
 
-from collections.abc import Sequence
-from enum import auto
-from typing import Annotated
+from collections.abc import Iterator, Sequence
+from typing import Literal
 
-from msgspec import Meta, Struct
+from msgspec import Struct
+from msgspec.structs import replace
 
 from crosscheck.backends.backend import Prompt, estimate_tokens
-from crosscheck.backends.reply import Failure, FailureKind
 from crosscheck.engine.prompting import fence, read_prompt
-from crosscheck.engine.structured import Word, json_reader
-from crosscheck.reviews.finding import Claim, Severity
+from crosscheck.engine.structured import Reader
+from crosscheck.reviews.lenses import Lens
+from crosscheck.reviews.opinion import Opinion, opinion_reader
 from crosscheck.reviews.parts import Part
 
-MAX_FINDINGS_PER_REPLY = 200
+Kind = Literal["code", "plan", "security", "tests"]
 
-_OTHER_FILES_TOKENS = 500
-_FRAMING_TOKENS = 150
-
-
-class RawFinding(Struct, frozen=True, kw_only=True):
-    title: Annotated[str, Meta(pattern=r"\S")]
-    severity: Severity
-    category: str | None = None
-    file: str | None = None
-    line: int | None = None
-    quote: str | None = None
-    explanation: str | None = None
-    recommendation: str | None = None
-
-    def as_claim(self) -> Claim:
-        return Claim(
-            title=" ".join(self.title.split()),
-            severity=self.severity,
-            category=(self.category or "other").strip().lower(),
-            file=self.file or None,
-            line=self.line if self.line and 0 < self.line < 2**31 else None,
-            quote=self.quote or "",
-            explanation=(self.explanation or "").strip(),
-            recommendation=(self.recommendation or "").strip(),
-        )
+OTHER_FILES_TOKENS = 500
 
 
-class Opinion(Struct, frozen=True):
-    able_to_review: bool
-    summary: str
-    findings: Annotated[list[RawFinding], Meta(max_length=MAX_FINDINGS_PER_REPLY)]
+class Background(Struct, frozen=True, kw_only=True):
+    """Material that is there to be consulted, not reviewed."""
+
+    name: str
+    introduction: str
+    text: str
+    trim_order: int | None = None
+    """When a prompt is too long, the lowest goes first. None never goes."""
+    shorter: str | None = None
+    """What it is cut down to, instead of being dropped."""
 
 
-class State(Word):
-    FIXED = auto()
-    STILL_OPEN = auto()
-
-
-class Recheck(Struct, frozen=True):
-    id: str
-    state: State
-
-
-class SecondOpinion(Opinion, frozen=True):
-    rechecked: list[Recheck] = []
-
-
-def _check(opinion: Opinion) -> Failure | None:
-    if opinion.able_to_review:
-        return None
-    return Failure(FailureKind.UNABLE, f"said that it could not review this: {opinion.summary[:400]}")
-
-
-OPINION = json_reader(Opinion, _check)
-SECOND_OPINION = json_reader(SecondOpinion, _check)
-
-
-class Brief:
-    """The words around the code."""
-
-    def __init__(self, intent: str | None, extra_instructions: str | None) -> None:
-        self._system = f"{read_prompt(__file__, 'review_code')}\n\n{read_prompt(__file__, 'material')}"
-        if extra_instructions:
-            self._system += f"\n\nThe person who asked for this review adds:\n\n{extra_instructions}"
-        self._intent = f"What the author says the change is for:\n\n{fence('INTENT', intent)}" if intent else ""
+class Brief(Struct, frozen=True, kw_only=True):
+    kind: Kind
+    noun: Literal["change", "plan", "snippet"] = "change"
+    lenses: Sequence[Lens] = ()
+    extra_instructions: str | None = None
+    background: Sequence[Background] = ()
+    has_requirements: bool = False
+    omitted: tuple[str, ...] = ()
+    shortened: tuple[str, ...] = ()
 
     @property
-    def words(self) -> str:
-        return self._system + self._intent
+    def system(self) -> str:
+        names = [self.kind, "reporting", *(["requirements"] if self.has_requirements else []), "material"]
+        sections = [read_prompt(__file__, name) for name in names]
+        if self.lenses:
+            sections += [
+                read_prompt(__file__, "lenses"),
+                *(fence(f"LENS {each.name}", each.text) for each in self.lenses),
+            ]
+        if self.extra_instructions:
+            sections += ["The person who asked for this review adds:", self.extra_instructions]
+        return "\n\n".join(sections)
 
-    @property
-    def tokens(self) -> int:
-        """The most that a prompt holds besides its part and any earlier findings."""
-        around = SECOND_OPINION.instruct(Prompt(self.words, read_prompt(__file__, "recheck")))
-        return around.tokens + _OTHER_FILES_TOKENS + _FRAMING_TOKENS
+    def reader(self, *, rechecking: bool) -> Reader[Opinion]:
+        return opinion_reader(of_plan=self.kind == "plan", requirements=self.has_requirements, rechecking=rechecking)
+
+    def tokens(self, earlier_findings: Sequence[str]) -> int:
+        """Of a whole prompt, but for its part and the list of the other parts' files."""
+        empty = self.prompt(Part([], ""), [], earlier_findings)
+        return self.reader(rechecking=bool(earlier_findings)).instruct(empty).tokens
+
+    def trimmings(self) -> Iterator["Brief"]:
+        """Itself, and then itself with less and less background."""
+        brief = self
+        yield brief
+        for section in sorted(
+            (each for each in self.background if each.trim_order), key=lambda each: each.trim_order or 0
+        ):
+            kept = [each for each in brief.background if each is not section or section.shorter]
+            if section.shorter:
+                kept[kept.index(section)] = replace(section, text=section.shorter)
+                brief = replace(brief, background=kept, shortened=(*brief.shortened, section.name))
+            else:
+                brief = replace(brief, background=kept, omitted=(*brief.omitted, section.name))
+            yield brief
 
     def prompt(self, part: Part, all_paths: Sequence[str], earlier_findings: Sequence[str]) -> Prompt:
-        sections = [self._intent] if self._intent else []
-        if names := _other_files(part, all_paths):
-            sections += ["The change also touches these files, which are reviewed separately:", fence("FILES", names)]
-        sections.append(fence("CHANGE", part.text))
+        sections = [f"{each.introduction}\n\n{fence(each.name.upper(), each.text)}" for each in self.background]
+        for names, what in ((self.omitted, "left out"), (self.shortened, "cut short")):
+            if names:
+                sections.append(f"To fit your window, this background was {what}: {', '.join(names)}.")
+        if others := _other_files(part, all_paths):
+            sections += [
+                f"The {self.noun} also has these files, which are reviewed separately:",
+                fence("FILES", others),
+            ]
+        sections.append(fence(self.noun.upper(), part.text))
         if earlier_findings:
             sections += [read_prompt(__file__, "recheck"), *earlier_findings]
-        return Prompt(
-            self._system, "\n\n".join([*sections, "Review the change above, and reply with the JSON object."])
-        )
+        sections.append(f"Review the {self.noun} above, and reply with the JSON object.")
+        return Prompt(self.system, "\n\n".join(sections))
 
 
 def _other_files(part: Part, all_paths: Sequence[str]) -> str:
     own = set(part.paths)
     names: list[str] = []
-    tokens = 0
+    tokens = 60  # for the sentence and the fence around them
     for path in (path for path in all_paths if path not in own):
         tokens += estimate_tokens(path + "\n")
-        if tokens > _OTHER_FILES_TOKENS:
+        if tokens > OTHER_FILES_TOKENS:
             return "\n".join([*names, "(and more)"])
         names.append(path)
     return "\n".join(names)

@@ -14,7 +14,7 @@ def heading(file: SourceFile, note: str = "") -> str:
 
 
 def numbered_change(file: SourceFile) -> list[str]:
-    if len(file.lines) <= _WHOLE_FILE_ROWS:
+    if len(file.lines) <= _WHOLE_FILE_ROWS or not file.changes:
         return list(_numbered(file, [range(len(file.lines))]))
     return list(_numbered(file, _joined([_with_context(file, rows) for rows in file.changes])))
 

@@ -90,6 +90,8 @@ class Report(Struct, frozen=True, kw_only=True):
     """The first line of the function that holds the code."""
     checked: bool = True
     """False when there was no code or no quote to check, so that being unverified says nothing against it."""
+    derived: bool = False
+    """Worked out afresh in every run, from an assessment of a requirement."""
     established: bool = False
     """Found by crosscheck itself, so no model's opinion bears on it."""
 

@@ -34,9 +34,12 @@ class Grounder:
 
     def ground(self, report: Report) -> Report:
         """Corrects the file name and the line where the quote is found, and says how the claim stands."""
-        file = self.subject.file(report.claim.file)
-        if file is None:
+        files = self.subject.file_for(report.claim.file)
+        if not files:
             return report
+        file = next(
+            (each for each in files if len(files) > 1 and self.locate(each, report.claim.quote, None)), files[0]
+        )
         report = replace(report, claim=replace(report.claim, file=file.path))
         if not report.claim.quote and not report.checked:
             return self._place_by_line(report, file)
@@ -44,7 +47,7 @@ class Grounder:
             verification = Verification.GROUNDED if self._is_in_scope(file, rows) else Verification.OUT_OF_SCOPE
             return replace(_placed(report, file, rows), verification=verification)
         # A file that was only renamed or made executable has no line to quote but its heading.
-        if not file.changes and file.status != "unchanged" and heading(file).strip("# ") in report.claim.quote:
+        if not file.lines and heading(file).strip("# ") in report.claim.quote:
             return replace(report, verification=Verification.GROUNDED)
         return report
 
@@ -103,7 +106,7 @@ class Grounder:
 
     def _is_in_scope(self, file: SourceFile, rows: range) -> bool:
         """Close to a changed line, or in the same function as one. With no change under review, anything is."""
-        if not self.subject.files or file.marks[max(rows.start - _NEAR_ROWS, 0) : rows.stop + _NEAR_ROWS].strip():
+        if not self.subject.is_change or file.marks[max(rows.start - _NEAR_ROWS, 0) : rows.stop + _NEAR_ROWS].strip():
             return True
         block = file.enclosing_block(rows)
         return bool(file.marks[block.start : block.stop].strip())

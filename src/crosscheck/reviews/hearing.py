@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from crosscheck.backends.panelist import Panelist
+from crosscheck.backends.reply import Attempt
 from crosscheck.engine.panel import strongest_first
 from crosscheck.engine.run import Run
 from crosscheck.reviews.belief import Electorate
@@ -28,6 +29,7 @@ class Hearing:
         self._fix_first: list[Group] = []
         self.examiners: list[Seat] = []
         self.judges: list[Seat] = []
+        self.judge_attempts: list[Attempt] = []
 
     @property
     def has_cases(self) -> bool:
@@ -57,6 +59,7 @@ class Hearing:
         cases = [group for group in best_first if group.decision != "dismissed"]
         judgement = await judge(self._run, self._grounder, cases, candidates)
         self.groups, self._fix_first, self.judges = judgement.groups + dismissed, judgement.fix_first, judgement.seats
+        self.judge_attempts = judgement.attempts
 
     def ranked(self) -> list[tuple[Group, Finding]]:
         return ranked(self.groups, self._electorate, self._known_ids)

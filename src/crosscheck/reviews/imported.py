@@ -58,10 +58,18 @@ async def gather(run: Run, batches: Sequence[Batch], subject: Subject, memory: M
     return Hearing(run, grounder, memory, merge(reports), Electorate(counts, memory.weights()))
 
 
-def _report(reviewer: str, index: int, finding: ForeignFinding, *, checkable: bool) -> Report:
+def claims_of(batches: Sequence[Batch]) -> dict[str, list[Claim]]:
+    return {batch.reviewer: [_claim(finding) for finding in batch.findings] for batch in batches}
+
+
+def _claim(finding: ForeignFinding) -> Claim:
     fields = structs.asdict(finding)
     fields["severity"] = Severity(finding.severity)
+    return Claim(**fields)
+
+
+def _report(reviewer: str, index: int, finding: ForeignFinding, *, checkable: bool) -> Report:
     checked = checkable and bool(finding.quote and finding.file)
     return Report(
-        claim=Claim(**fields), reviewer=reviewer, index=index, voice=reviewer, vendor=reviewer, checked=checked
+        claim=_claim(finding), reviewer=reviewer, index=index, voice=reviewer, vendor=reviewer, checked=checked
     )

@@ -7,10 +7,12 @@ from msgspec.structs import replace
 
 from crosscheck.backends.backend import Prompt, estimate_tokens
 from crosscheck.backends.panelist import Panelist
+from crosscheck.backends.reply import Attempt
 from crosscheck.engine.prompting import fence, read_prompt
 from crosscheck.engine.run import Run
 from crosscheck.engine.structured import json_reader
 from crosscheck.reviews import dossier
+from crosscheck.reviews.assignment import prompt_budget
 from crosscheck.reviews.finding import Group
 from crosscheck.reviews.ground import Grounder
 from crosscheck.reviews.result import Seat
@@ -27,19 +29,22 @@ class Judgement(Struct, frozen=True):
     groups: list[Group]
     fix_first: list[Group] = []
     seats: list[Seat] = []
+    attempts: list[Attempt] = []
 
 
 async def judge(run: Run, grounder: Grounder, groups: list[Group], candidates: Sequence[Panelist]) -> Judgement:
     """`groups` come best first: when the judge cannot be shown them all, the last are left as they are."""
     system = f"{read_prompt(__file__, 'judge')}\n\n{read_prompt(__file__, 'material')}"
     seats: list[Seat] = []
+    attempts: list[Attempt] = []
     for candidate in candidates:
-        room = min(run.prompt_room(candidate), run.settings.review.max_prompt_tokens)
+        room = prompt_budget(run, candidate)
         count = _how_many_fit(grounder, groups, room - RULING.instruct(Prompt(system, "")).tokens)
         cases = {f"F{number}": group for number, group in enumerate(dossier.shuffled(groups[:count]), 1)}
         user = "\n\n".join(_case(id_, group, grounder) for id_, group in cases.items())
         reply = await run.ask(candidate, Prompt(system, user), RULING, purpose="judge")
         seats.append(seat_of(candidate, [reply]))
+        attempts += reply.history
         if reply.failure or reply.value is None:
             run.warn(f"The judge {candidate.name} failed: {seats[-1].error}")
             continue
@@ -47,9 +52,9 @@ async def judge(run: Run, grounder: Grounder, groups: list[Group], candidates: S
             run.warn(f"The judge saw only the first {count} of {len(groups)} findings; the rest are listed unjudged.")
         seats[-1] = replace(seats[-1], summary=reply.value.summary.strip())
         judged, fix_first = apply_ruling(cases, reply.value, candidate.voice)
-        return Judgement(judged + groups[count:], fix_first, seats)
+        return Judgement(judged + groups[count:], fix_first, seats, attempts)
     run.warn("No judge answered, so the findings were merged without one and none was rejected.")
-    return Judgement(groups, seats=seats)
+    return Judgement(groups, [], seats, attempts)
 
 
 def _how_many_fit(grounder: Grounder, groups: list[Group], room: int) -> int:

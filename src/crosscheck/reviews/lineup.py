@@ -24,10 +24,14 @@ class Lineup(Struct, frozen=True):
         return [*self.reviewers, *([self.judge] if self.judge else [])]
 
 
-def reviewers_wish(run: Run, providers: Sequence[str] | None, everyone: bool, exclude: Sequence[str] | None) -> Wish:
+def reviewers_wish(
+    run: Run, providers: Sequence[str] | None, everyone: bool, exclude: Sequence[str] | None, holder: str | None
+) -> Wish:
+    """`holder` has the role for this kind of review."""
     settings = run.settings
-    holder = [settings.roles.code] if settings.roles.code else []
-    wish = wish_of(providers, everyone, exclude, settings.review.default_reviewers, holder, settings.providers)
+    wish = wish_of(
+        providers, everyone, exclude, settings.review.default_reviewers, [holder] if holder else [], settings.providers
+    )
     return replace(wish, diff_only=True, models=settings.review.models, effort=settings.review.effort)
 
 

@@ -1,6 +1,7 @@
-"""Opens a repository for a review: the subject, and the rules that it is reviewed by."""
+"""Opens what is to be reviewed: a change, plans, a snippet, or just the checkout."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -10,18 +11,24 @@ from crosscheck.engine.fan_out import both
 from crosscheck.engine.run import Run
 from crosscheck.engine.snapshot import State
 from crosscheck.errors import CrosscheckError, ErrorCode
-from crosscheck.reviews import dismissals
+from crosscheck.reviews import dismissals, texts
 from crosscheck.reviews.change import Change, read_change
+from crosscheck.reviews.patch import display_path
 from crosscheck.reviews.scope import Scope, Span, locate
+from crosscheck.reviews.source_file import SourceFile
 from crosscheck.reviews.subject import Subject
+from crosscheck.system.files import is_inside
 from crosscheck.system.git import Git
 
 
 class Opened(Struct, frozen=True):
     subject: Subject
-    shared_dismissals: bytes | None
-    series: tuple[str, ...]
-    """The same for two reviews of what is, edits apart, the same change."""
+    target: str
+    series: tuple[str, ...] | None = None
+    """The same for two reviews of what is, edits apart, the same thing. None when there is no telling."""
+    shared_dismissals: bytes | None = None
+    rules: Mapping[str, bytes] = {}
+    """The repository's files that say how to review it, as far as they were asked for and may be used."""
 
 
 def require_root(run: Run) -> Path:
@@ -34,11 +41,12 @@ def require_root(run: Run) -> Path:
     return run.root
 
 
-async def open_change(run: Run, scope: Scope, paths: Sequence[str]) -> Opened:
+async def open_change(run: Run, scope: Scope, paths: Sequence[str], rule_files: Sequence[str]) -> Opened:
     git = Git(require_root(run), run.env.variables)
     span, _ = await both(locate(git, scope), git.disable_filters())
-    change, (shared, branch) = await both(
-        read_change(git, span, paths), both(_shared_dismissals(git, span), git.attempt("symbolic-ref", "-q", "HEAD"))
+    from_base = git.read_blobs(span.base, [dismissals.FILE_NAME, *rule_files])
+    change, (base, branch) = await both(
+        read_change(git, span, paths), both(from_base, git.attempt("symbolic-ref", "-q", "HEAD"))
     )
     run.state = State(base=span.base, head=span.head, staged=scope.kind == "staged")
     if span.head:
@@ -48,20 +56,41 @@ async def open_change(run: Run, scope: Scope, paths: Sequence[str]) -> Opened:
             "There are no uncommitted changes, and under CI that means the wrong thing was about to be reviewed.",
             "Name the change, for example with --base origin/main.",
         )
+    shared = base.pop(dismissals.FILE_NAME, None)
     series = (str(scope), span.base, branch.stdout.decode(errors="replace"), *paths)
-    return Opened(Subject(git, change, run.own_keys), shared, series)
+    rules = base if span.head else _in_checkout(git.root, rule_files)
+    return Opened(Subject(git, change, run.own_keys), str(scope), series, shared, rules)
 
 
-async def open_checkout(run: Run) -> tuple[Subject, bytes | None]:
-    """The working tree with no change singled out, or nothing at all outside a repository."""
-    scope = Scope("uncommitted")
+async def open_checkout(run: Run, documents: Sequence[SourceFile] = (), rule_files: Sequence[str] = ()) -> Opened:
+    """The working tree with no change singled out, and any documents that are to be reviewed against it."""
+    scope, names = Scope("uncommitted"), tuple(document.path for document in documents)
     if run.root is None:
-        return Subject(None, Change(Span(scope, "")), ()), None
+        change = Change(Span(scope, ""), list(documents))
+        return Opened(Subject(None, change, run.own_keys if documents else (), is_change=False), ", ".join(names))
     git = Git(run.root, run.env.variables)
     span, _ = await both(locate(git, scope), git.disable_filters())
-    return Subject(git, Change(span), run.own_keys), await _shared_dismissals(git, span)
+    shared = (await git.read_blobs(span.base, [dismissals.FILE_NAME])).get(dismissals.FILE_NAME)
+    subject = Subject(git, Change(span, list(documents)), run.own_keys, is_change=False)
+    return Opened(subject, ", ".join(names), names, shared, _in_checkout(run.root, rule_files))
 
 
-async def _shared_dismissals(git: Git, span: Span) -> bytes | None:
-    """From the base, so that a change cannot dismiss its own findings."""
-    return (await git.read_blobs(span.base, [dismissals.FILE_NAME])).get(dismissals.FILE_NAME)
+def document(run: Run, path: Path, status: str) -> SourceFile:
+    text = texts.read_text(path)
+    if not text.strip():
+        raise invalid_argument(f"{path} is empty.", "Name the file that holds the plan.")
+    return SourceFile.from_content(
+        repository_path(run, path) or display_path(os.fsencode(path.name)), status, " ", text.encode()
+    )
+
+
+def repository_path(run: Run, path: Path) -> str | None:
+    absolute = path.parent.resolve() / path.name
+    inside = run.root is not None and absolute.is_relative_to(run.root)
+    return display_path(os.fsencode(absolute.relative_to(run.root).as_posix())) if run.root and inside else None
+
+
+def _in_checkout(root: Path, names: Sequence[str]) -> dict[str, bytes]:
+    return {
+        name: texts.read_bytes(root / name) for name in names if (root / name).is_file() and is_inside(root, Path(name))
+    }

@@ -36,9 +36,18 @@ class OtherFiles:
                 file = SourceFile.from_content(path, "unchanged", " ", content)
                 self.loaded[path] = mask_file(file, self._own_keys)[0]
 
-    async def paths_holding(self, text: str) -> list[str]:
+    async def all_paths(self) -> list[str]:
+        if self._span.head:
+            listed = await self._git.output("ls-tree", "-r", "-z", "--name-only", self._span.head)
+        else:
+            others = ["--others", "--exclude-standard"] if self._span.scope.kind == "uncommitted" else []
+            listed = await self._git.output("ls-files", "-z", "--cached", *others)
+        return list(dict.fromkeys(listed.decode(errors="replace").split("\0")[:-1]))
+
+    async def paths_holding(self, text: str, whole_word: bool) -> list[str]:
         head = self._span.head
-        where = [head] if head else ["--cached"] if self._span.scope.kind == "staged" else []
+        where = [head] if head else ["--cached"] if self._span.scope.kind == "staged" else ["--untracked"]
+        where = ["--word-regexp", *where] if whole_word else where
         options = ("--files-with-matches", "-z", "--fixed-strings", "--no-color", "--no-recurse-submodules")
         found = await self._git.attempt("grep", *options, "-e", text, *where, "--", max_bytes=_MAX_LISTING_BYTES)
         names = found.stdout.decode(errors="replace").split("\0")[:-1]

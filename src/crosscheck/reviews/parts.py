@@ -37,14 +37,21 @@ class Split(Struct, frozen=True):
 class Splitter:
     """Renders the change once, however many window sizes it is then split for."""
 
-    def __init__(self, files: Iterable[SourceFile]) -> None:
+    def __init__(self, files: Iterable[SourceFile], *, bound_by: str | None = None) -> None:
+        """With `bound_by`, the files belong together: an edit to any, or to that text, changes every digest."""
         self._files = {file.path: file for file in files}
         self.paths = _related(self._files)
         self._whole = {path: _piece(self._files[path], numbered_change(self._files[path])) for path in self.paths}
+        self._digests = {path: _digest(piece.text) for path, piece in self._whole.items()}
+        if bound_by is not None:
+            self._digests = dict.fromkeys(self.paths, _digest(bound_by + "".join(self._digests.values())))
+
+    def tokens(self, paths: Iterable[str]) -> int:
+        return sum(self._whole[path].tokens for path in paths)
 
     def digest(self, path: str) -> str:
         """Of what a reviewer is shown of this file; empty for one that is not in the change."""
-        return hashlib.sha256(self._whole[path].text.encode()).hexdigest()[:16] if path in self._whole else ""
+        return self._digests.get(path, "")
 
     def split(self, room: int, paths: Iterable[str]) -> Split:
         pieces, too_large = [], []
@@ -58,17 +65,30 @@ class Splitter:
         return Split(list(_pack(pieces, room)), too_large)
 
 
+def tested_stem(path: str) -> str | None:
+    """For a test, the name without its ending of the file that it is named after."""
+    stem = _stem(path)
+    return _TEST_AFFIXES.sub("", stem) if _TEST_AFFIXES.search(stem) else None
+
+
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].rpartition(".")[0]
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
 def _related(paths: Iterable[str]) -> list[str]:
     """Folder by folder, with each test moved next to the file that it is named after."""
-    stems = {path: path.rpartition("/")[2].rpartition(".")[0] for path in paths}
-    tested = {stem: path for path, stem in stems.items() if stem and not _TEST_AFFIXES.search(stem)}
+    tested = {path: tested_stem(path) for path in paths}
+    by_stem = {_stem(path): path for path, stem in tested.items() if stem is None}
 
     def place(path: str) -> tuple[str, str, bool, str]:
-        is_test = bool(_TEST_AFFIXES.search(stems[path]))
-        anchor = tested.get(_TEST_AFFIXES.sub("", stems[path]), path) if is_test else path
-        return anchor.rpartition("/")[0], anchor, is_test, path
+        anchor = by_stem.get(tested[path] or "", path) if tested[path] else path
+        return anchor.rpartition("/")[0], anchor, anchor != path, path
 
-    return sorted(stems, key=place)
+    return sorted(tested, key=place)
 
 
 def _piece(file: SourceFile, rows: list[str], note: str = "") -> Piece:

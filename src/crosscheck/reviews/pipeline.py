@@ -1,5 +1,7 @@
 """The one review pipeline: parts, reviewers in parallel, ground, merge, cross-examine and judge, result."""
 
+from collections import Counter
+
 import msgspec
 from msgspec import Struct
 from msgspec.structs import astuple, replace
@@ -10,7 +12,7 @@ from crosscheck.engine.run import Run
 from crosscheck.engine.wording import count_of
 from crosscheck.errors import CrosscheckError
 from crosscheck.reviews.belief import Electorate
-from crosscheck.reviews.brief import Brief
+from crosscheck.reviews.commission import Commission
 from crosscheck.reviews.ground import Grounder
 from crosscheck.reviews.hearing import Hearing
 from crosscheck.reviews.lineup import Lineup
@@ -18,20 +20,19 @@ from crosscheck.reviews.memory import Memory
 from crosscheck.reviews.merge import merge
 from crosscheck.reviews.outcome import Label, compose
 from crosscheck.reviews.parts import Splitter
-from crosscheck.reviews.result import Coverage, Review, Skipped
+from crosscheck.reviews.phase_result import conclude_phase
+from crosscheck.reviews.requirements import tally, unmet
+from crosscheck.reviews.result import Coverage, Requirement, Review, Skipped, TestExecution
 from crosscheck.reviews.reviewer import Reviewer
-from crosscheck.reviews.run_folder import RunFolder
+from crosscheck.reviews.run_folder import Record, RunFolder
+from crosscheck.reviews.scope import Span
 from crosscheck.reviews.sequel import Answers, Earlier, Memo, Sequel, memo_key, read_memo, reconcile
-from crosscheck.reviews.subject import Subject
 
 
 class Order(Struct, frozen=True, kw_only=True):
     """What the caller asked for, beyond the subject and the panel."""
 
     label: Label
-    series: tuple[str, ...]
-    """Reviews with the same series, panel and brief follow on from each other."""
-    brief: Brief
     quorum: int | None
     judging: bool
     afresh: bool
@@ -40,57 +41,66 @@ class Order(Struct, frozen=True, kw_only=True):
 class Pipeline:
     """Holds what has been learned so far, so that a result can be written at any moment."""
 
-    def __init__(self, run: Run, order: Order, subject: Subject, lineup: Lineup, memory: Memory) -> None:
+    def __init__(
+        self, run: Run, order: Order, commission: Commission, lineup: Lineup, memory: Memory, folder: RunFolder
+    ) -> None:
         self._run = run
         self._order = order
-        self._subject = subject
+        self._commission = commission
+        self._subject = commission.opened.subject
         self._lineup = lineup
         self._memory = memory
-        self._grounder = Grounder(subject)
-        seats = [(each.name, each.model, each.effort, each.backend.identity) for each in lineup.everyone]
-        self._memo_key = memo_key(order.series, order.brief.words, order.judging, seats)
-        self._memo = None if order.afresh or not lineup.reviewers else read_memo(memory.memo(self._memo_key))
-        splitter = Splitter(subject.files.values())
+        self._folder = folder
+        self._grounder = Grounder(self._subject)
+        self._memo_key = memo_key(commission, lineup, judging=order.judging)
+        self._memo = read_memo(memory.memo(self._memo_key)) if self._memo_key and not order.afresh else None
+        brief = commission.brief
+        # A plan, or a change held against one, is judged as a whole; other changes can be judged file by file.
+        as_a_whole = commission.plan or not self._subject.is_change
+        splitter = Splitter(self._subject.files.values(), bound_by=repr(brief.background) if as_a_whole else None)
         self._reviewers = [
-            Reviewer(run, panelist, order.brief, splitter, self._grounder, self._memo or Memo())
+            Reviewer(run, panelist, brief, splitter, self._grounder, self._memo or Memo())
             for panelist in lineup.reviewers
         ]
         self._why_unfinished = "the quorum had answered"
         self._sequel: Sequel | None = None
         self._hearing: Hearing | None = None
+        self._requirements: list[Requirement] = []
 
-    async def review(self, folder: RunFolder) -> Review:
-        def so_far() -> Review:
+    async def review(self) -> Review:
+        def so_far() -> Record:
             self._why_unfinished = "the review was stopped"
-            return self._result(folder)
+            return self._record(self._result())
 
-        with folder.saving_if_stopped(so_far):
+        with self._folder.saving_if_stopped(so_far):
             await self._load_earlier_files()
             await self._ask_reviewers()
             hearing = self._hearing = self._gather()
             if self._order.judging and not (self._sequel and self._sequel.settled):
                 answered = [each.panelist for each in self._reviewers if each.covered()]
                 await hearing.hold(answered, self._lineup.judge)
-        review = self._result(folder)
+        review = self._result()
         self._remember(review, hearing)
-        return folder.save(review)
+        if phase := self._commission.phase:
+            review = conclude_phase(self._run, phase, review)
+        return self._folder.save(self._record(review))
 
-    async def dry_run(self, folder: RunFolder) -> Review:
+    async def dry_run(self) -> Review:
         """Everything up to the first request. The verdict says `incomplete`, since nothing was reviewed."""
         await self._load_earlier_files()
         estimates = await self._estimate()
         for reviewer in self._reviewers:
-            folder.write_prompts(reviewer.panelist.name, reviewer.requests)
+            self._folder.write_prompts(reviewer.panelist.name, reviewer.requests)
         try:
             await refuse_if_too_costly(self._run, estimates)
         except CrosscheckError as refusal:
             self._run.warn(f"A real run would be refused. {refusal}")
         self._why_unfinished = "this is a dry run"
-        result = replace(self._result(folder), dry_run=True, estimates=estimates)
+        result = replace(self._result(), dry_run=True, estimates=estimates, fixed=[])
         if self._reviewers:
             summary = f"Dry run of {count_of(len(self._subject.files), 'file')}: nothing was sent."
             result = replace(result, verdict="incomplete", summary=summary)
-        return folder.save(result)
+        return self._folder.save(self._record(result))
 
     async def _load_earlier_files(self) -> None:
         if self._memo:
@@ -98,8 +108,8 @@ class Pipeline:
             await self._subject.load([*(each.finding.file for each in self._memo.findings), *(v.file for v in votes)])
 
     async def _ask_reviewers(self) -> None:
-        busy = [reviewer for reviewer in self._reviewers if not reviewer.has_answered]
-        quorum = self._order.quorum and self._order.quorum - (len(self._reviewers) - len(busy))
+        busy = [reviewer for reviewer in self._reviewers if reviewer.tasks]
+        quorum = self._order.quorum and self._order.quorum - sum(each.has_answered for each in self._reviewers)
         if not busy or (quorum is not None and quorum <= 0):
             return
         estimates = await self._estimate()
@@ -114,7 +124,7 @@ class Pipeline:
         if not estimates:
             return
         subject, judge = self._subject, self._lineup.judge
-        sent = {path for reviewer in self._reviewers for part in reviewer.split.parts for path in part.paths}
+        sent = {path for reviewer in self._reviewers for task in reviewer.tasks for path in task.part.paths}
         tokens = max(each.prompt_tokens for each in estimates)
         self._run.tell(
             f"Sending {count_of(len(sent), 'file')} ({self._order.label.target}, about {tokens:,} tokens) to "
@@ -126,6 +136,10 @@ class Pipeline:
     def _gather(self) -> Hearing:
         reports = [self._grounder.ground(report) for reviewer in self._reviewers for report in reviewer.reports()]
         groups = merge(self._subject.own_reports + reports)
+        if plan := self._commission.plan:
+            self._requirements = tally(plan, [reviewer.assessments(plan) for reviewer in self._reviewers])
+            made = Counter(report.reviewer for report in reports)
+            groups += unmet(plan, self._requirements, [reviewer.panelist for reviewer in self._reviewers], made)
         if self._memo:
             still_there: dict[str, list[bool | None]] = {}
             for id_, said in (pair for reviewer in self._reviewers for pair in reviewer.rechecks().items()):
@@ -142,7 +156,7 @@ class Pipeline:
         subject = self._subject
         covered = set[str]().union(*(reviewer.covered() for reviewer in self._reviewers))
         anew = set[str]().union(*(reviewer.covered() - reviewer.carried for reviewer in self._reviewers))
-        too_large = set(subject.files).intersection(*(reviewer.split.too_large for reviewer in self._reviewers))
+        too_large = set(subject.files).intersection(*(reviewer.too_large for reviewer in self._reviewers))
         missed = [
             Skipped(path, "does not fit any reviewer's window" if path in too_large else "no reviewer answered for it")
             for path in subject.files
@@ -151,19 +165,34 @@ class Pipeline:
         reviewed = [path for path in subject.files if path in covered]
         return Coverage(reviewed, subject.skipped, subject.missed + missed, [p for p in reviewed if p not in anew])
 
-    def _result(self, folder: RunFolder) -> Review:
+    def _result(self) -> Review:
         hearing, memo = self._hearing or self._gather(), self._memo or Memo()
         seats = [reviewer.seat(self._why_unfinished) for reviewer in self._reviewers] + self._lineup.absent
         coverage = self._coverage()
-        review = compose(self._run, self._order.label, folder, hearing, seats, coverage, memo.fix_order)
-        summary = review.summary if any(astuple(coverage)) else self._why_empty()
-        fixed = self._sequel.fixed if self._sequel else []
-        return replace(review, summary=summary, fixed=fixed, withheld=self._subject.withheld)
+        review = compose(self._run, self._order.label, self._folder, hearing, seats, coverage, memo.fix_order)
+        return replace(
+            review,
+            summary=review.summary if any(astuple(coverage)) else _why_empty(self._subject.span),
+            fixed=self._sequel.fixed if self._sequel else [],
+            withheld=self._subject.withheld,
+            requirements=self._requirements,
+            plan_digest=self._commission.plan_digest,
+            test_execution=TestExecution("not_run") if self._commission.brief.kind == "tests" else None,
+        )
+
+    def _record(self, review: Review) -> Record:
+        claims = {each.panelist.name: [report.claim for report in each.reports()] for each in self._reviewers}
+        attempts = {
+            each.panelist.name: [a for reply in each.replies for a in reply.history] for each in self._reviewers
+        }
+        return Record(review, claims, attempts, self._hearing.judge_attempts if self._hearing else ())
 
     def _remember(self, review: Review, hearing: Hearing) -> None:
         if review.verdict == "nothing-to-review":
             return
         self._memory.remember(review)
+        if self._memo_key is None:
+            return
         unchecked = self._sequel.surroundings if self._sequel else {}
         memo = Memo(
             covered={each.panelist.name: each.covered_digests() for each in self._reviewers},
@@ -173,14 +202,15 @@ class Pipeline:
                 for group, finding in hearing.ranked()
             ],
             fix_order=review.fix_order,
+            requirements=review.requirements,
             heard=hearing.went_well,
         )
         self._memory.keep_memo(self._memo_key, msgspec.json.encode(memo))
 
-    def _why_empty(self) -> str:
-        span = self._subject.span
-        if span.unborn:
-            return "This repository has no commits yet, and no files in this scope. Add some, then review them."
-        if span.scope.kind == "uncommitted":
-            return "There are no uncommitted changes. To review commits, use --commit HEAD or --base main."
-        return f"There are no changes in {span.scope}."
+
+def _why_empty(span: Span) -> str:
+    if span.unborn:
+        return "This repository has no commits yet, and no files in this scope. Add some, then review them."
+    if span.scope.kind == "uncommitted":
+        return "There are no uncommitted changes. To review commits, use --commit HEAD or --base main."
+    return f"There are no changes in {span.scope}."

@@ -25,6 +25,15 @@ class RequirementStatus(Word):
     IMPLEMENTED = auto()
 
 
+class Trimmed(Struct, frozen=True):
+    """Background that a reviewer's prompt had no room for."""
+
+    budget: int
+    estimated_tokens: int
+    omitted: list[str]
+    shortened: list[str]
+
+
 class Seat(Struct, frozen=True, kw_only=True):
     """How one reviewer, cross-examiner or judge got on."""
 
@@ -50,6 +59,7 @@ class Seat(Struct, frozen=True, kw_only=True):
     suggestions: list[str] = []
     risk: Severity | None = None
     """These three are only asked of a plan's reviewers."""
+    trimmed: Trimmed | None = None
 
     @property
     def failed(self) -> bool:
@@ -103,6 +113,11 @@ class TestExecution(Struct, frozen=True):
     outcome: Literal["passed", "failed", "inconclusive", "not_run", "policy_blocked"]
 
 
+class CycleSummary(Struct, frozen=True):
+    current_high: int
+    current_actionable: int
+
+
 class Review(Struct, frozen=True, kw_only=True):
     tool: str
     run_id: str
@@ -127,6 +142,9 @@ class Review(Struct, frozen=True, kw_only=True):
     """When code is reviewed against a plan."""
     plan_digest: str | None = None
     test_execution: TestExecution | None = None
+    reviews_file: str | None = None
+    cycle_summary: CycleSummary | None = None
+    """For a phase review that is not incomplete."""
     withheld: list[Withheld] = []
     dry_run: bool = False
     estimates: list[Estimate] = []

@@ -1,28 +1,26 @@
-"""One reviewer's share of a review: its parts, and what it has said of them so far."""
+"""One reviewer in a review, and what it has said so far."""
 
 from functools import cached_property
-from typing import Any
 
 from msgspec.structs import replace
 
-from crosscheck.backends.backend import Prompt, Request, estimate_tokens
+from crosscheck.backends.backend import Prompt, Request
 from crosscheck.backends.panelist import Panelist
-from crosscheck.backends.reply import Failure, FailureKind, Reply, Usage
+from crosscheck.backends.reply import FailureKind, Reply, Usage
 from crosscheck.engine.fan_out import together
-from crosscheck.engine.prompting import fence
 from crosscheck.engine.run import Run
-from crosscheck.engine.structured import Reader
-from crosscheck.reviews import dossier
-from crosscheck.reviews.brief import OPINION, SECOND_OPINION, Brief, Opinion, SecondOpinion, State
-from crosscheck.reviews.finding import Finding, Report
+from crosscheck.reviews.assignment import Assignment, Task, prompt_budget
+from crosscheck.reviews.brief import Brief
+from crosscheck.reviews.finding import Report
 from crosscheck.reviews.ground import Grounder
-from crosscheck.reviews.parts import Part, Split, Splitter
-from crosscheck.reviews.result import Seat
+from crosscheck.reviews.opinion import Opinion, State, opinion_reader
+from crosscheck.reviews.parts import Part, Splitter
+from crosscheck.reviews.requirements import Plan, assess
+from crosscheck.reviews.result import Assessment, Seat
 from crosscheck.reviews.seats import seat_of
 from crosscheck.reviews.sequel import Memo
 
-_RECHECK_SHARE = 4  # earlier findings take at most a quarter of a prompt
-_RECHECK_CODE_REACH = 3
+_SUMMARIES_KEPT = 3
 
 
 class Reviewer:
@@ -31,34 +29,49 @@ class Reviewer:
     ) -> None:
         self._run = run
         self._asked = panelist
-        self._brief = brief
         self._splitter = splitter
         self._grounder = grounder
         self._memo = memo
         self._takes_prompt = panelist.backend.traits.evidence_class != "diff-only"
-        self._room = min(run.prompt_room(panelist), run.settings.review.max_prompt_tokens) - brief.tokens
         before = memo.covered.get(panelist.name, {})
         self.carried = {path for path, digest in before.items() if splitter.digest(path) == digest}
         """The files that it has already reviewed, as they are now."""
+        # A reviewer re-checks only what it raised: shown another's finding, it would no longer be independent.
+        self._own_findings = [
+            each.finding
+            for each in memo.findings
+            if each.finding.open and any(r.reviewer == panelist.name and not r.derived for r in each.group.reports)
+        ]
+        self._to_send = [path for path in splitter.paths if path not in self.carried]
+        budget = prompt_budget(run, panelist)
+        self._assignment = Assignment(brief, budget, splitter, self._to_send, self._own_findings, grounder)
         self._replies: dict[int, Reply[Opinion]] = {}
 
     @property
     def panelist(self) -> Panelist:
         """With the model that answered, once that is known."""
-        served = (reply.model for _, reply in sorted(self._replies.items()) if reply.model)
         earlier = self._memo.seats.get(self._asked.name)
+        served = (reply.model for reply in self.replies if reply.model)
         return replace(self._asked, served_model=next(served, earlier.model if earlier else None))
 
     @cached_property
-    def split(self) -> Split:
-        to_send = [path for path in self._splitter.paths if path not in self.carried]
-        if not self._takes_prompt:  # it reads the whole change by itself
-            return Split([Part(self._splitter.paths, "")] if to_send else [], [])
-        return self._splitter.split(self._room - sum(map(estimate_tokens, self._to_recheck.values())), to_send)
+    def tasks(self) -> list[Task]:
+        if self._takes_prompt:
+            return self._assignment.tasks
+        # It reads the whole change by itself.
+        return [Task(Part(self._splitter.paths, ""), Prompt("", ""), opinion_reader(), [])] if self._to_send else []
 
     @cached_property
     def requests(self) -> list[Request]:
-        return [self._run.request(self._asked, prompt, self._reader(ids)) for prompt, ids in self._prompts]
+        return [self._run.request(self._asked, task.prompt, task.reader) for task in self.tasks]
+
+    @property
+    def too_large(self) -> list[str]:
+        return self._assignment.split.too_large if self._takes_prompt else []
+
+    @property
+    def replies(self) -> list[Reply[Opinion]]:
+        return [reply for _, reply in sorted(self._replies.items())]
 
     @property
     def has_answered(self) -> bool:
@@ -67,15 +80,15 @@ class Reviewer:
     async def review(self) -> bool:
         """Whether every part was reviewed. Replies are kept as they come, so an interruption loses none."""
 
-        async def review_part(index: int) -> None:
-            (prompt, ids), count = self._prompts[index], len(self._prompts)
-            task = f"review {index + 1}/{count}" if count > 1 else "review"
-            reply = await self._run.ask(self._asked, prompt, self._reader(ids), purpose="review", task=task)
+        async def review_part(index: int, task: Task) -> None:
+            name = f"review {index + 1}/{len(self.tasks)}" if len(self.tasks) > 1 else "review"
+            reply = await self._run.ask(self._asked, task.prompt, task.reader, purpose="review", task=name)
             self._replies[index] = reply
-            if reply.value:
-                await self._grounder.subject.load(finding.file for finding in reply.value.findings)
+            if opinion := reply.value:
+                cited = [*(each.file for each in opinion.findings), *(each.file for each in opinion.requirements)]
+                await self._grounder.subject.load(cited)
 
-        await together(map(review_part, range(len(self._prompts))))
+        await together(review_part(index, task) for index, task in enumerate(self.tasks))
         return self.has_answered
 
     def reports(self) -> list[Report]:
@@ -93,78 +106,59 @@ class Reviewer:
             for index, claim in enumerate(claims)
         ]
 
+    def assessments(self, plan: Plan) -> dict[str, Assessment]:
+        """Only from a reviewer that has seen the whole change: to any other, things would seem to be missing."""
+        name = self._asked.name
+        if not self.has_answered or self.too_large:
+            return {}
+        if not self.tasks:
+            return {r.id: each for r in self._memo.requirements for each in r.assessments if each.reviewer == name}
+        return assess(
+            plan, name, [each for opinion in self._opinions() for each in opinion.requirements], self._grounder
+        )
+
     def rechecks(self) -> dict[str, bool | None]:
         """For each earlier finding that it was asked about: whether that is still there, if it said."""
         answers: dict[str, bool | None] = {}
         for index, reply in self._replies.items():
-            if reply.failure is None:
-                rechecked = reply.value.rechecked if isinstance(reply.value, SecondOpinion) else []
-                said = {each.id.strip().lower(): each.state is not State.FIXED for each in rechecked}
-                answers |= {id_: said.get(id_) for id_ in self._prompts[index][1]}
+            if reply.value and reply.failure is None:
+                said = {each.id.strip().lower(): each.state is not State.FIXED for each in reply.value.rechecked}
+                answers |= {id_: said.get(id_) for id_ in self.tasks[index].recheck_ids}
                 if not self._takes_prompt:  # it has reported everything that it still finds
-                    answers |= {finding.id: False for finding in self._own_findings()}
+                    answers |= {finding.id: False for finding in self._own_findings}
         return answers
 
     def covered(self) -> set[str]:
         """The files of which this reviewer has reviewed every stretch, now or before."""
         sent: set[str] = set()
         unreviewed: set[str] = set()
-        for index, part in enumerate(self.split.parts):
-            sent.update(part.paths)
+        for index, task in enumerate(self.tasks):
+            sent.update(task.part.paths)
             if index not in self._replies or self._replies[index].failure:
-                unreviewed.update(part.paths)
+                unreviewed.update(task.part.paths)
         return self.carried | (sent - unreviewed)
 
     def covered_digests(self) -> dict[str, str]:
         return {path: self._splitter.digest(path) for path in self.covered()}
 
     def seat(self, why_unfinished: str | None) -> Seat:
-        replies = [reply for _, reply in sorted(self._replies.items())]
-        if not self.split.parts and not self.carried:
-            replies = [Reply(failure=Failure(FailureKind.TOO_LARGE, "no file of the change fits its window"))]
-        elif not self.split.parts and (earlier := self._memo.seats.get(self._asked.name)):
+        seat, opinions = seat_of(self._asked, self.replies), self._opinions()
+        if not self.tasks and not self.carried:
+            return replace(seat, status="skipped", error=self._assignment.too_small, failure=FailureKind.TOO_LARGE)
+        if not self.tasks and (earlier := self._memo.seats.get(self._asked.name)):
             return replace(earlier, attempts=0, elapsed_ms=0, usage=Usage())
+        able = [opinion for opinion in opinions if opinion.able_to_review]
         seat = replace(
-            seat_of(self._asked, replies),
-            summary=" ".join(opinion.summary.strip() for opinion in self._opinions()[:3] if opinion.able_to_review),
-            findings=sum(len(opinion.findings) for opinion in self._opinions()),
+            seat,
+            summary=" ".join(opinion.summary.strip() for opinion in able[:_SUMMARIES_KEPT]),
+            findings=sum(len(opinion.findings) for opinion in opinions),
+            strengths=list(dict.fromkeys(text for opinion in able for text in opinion.strengths if text.strip())),
+            suggestions=list(dict.fromkeys(text for opinion in able for text in opinion.suggestions if text.strip())),
+            risk=min((opinion.risk for opinion in able if opinion.risk), key=lambda risk: risk.rank, default=None),
+            trimmed=self._assignment.trimmed if self._takes_prompt else None,
         )
-        unfinished = len(self._replies) < len(self.split.parts) and not seat.failed
+        unfinished = len(self._replies) < len(self.tasks) and not seat.failed
         return replace(seat, status="skipped", error=why_unfinished) if unfinished else seat
 
-    def _own_findings(self) -> list[Finding]:
-        """A reviewer re-checks only what it raised: shown another's finding, it would no longer be independent."""
-        earlier = (each.finding for each in self._memo.findings if each.finding.open and not each.group.established)
-        return [finding for finding in earlier if any(each.reviewer == self._asked.name for each in finding.sources)]
-
-    @cached_property
-    def _to_recheck(self) -> dict[str, str]:
-        blocks, room = {}, self._room // _RECHECK_SHARE
-        for finding in self._own_findings() if self._takes_prompt else ():
-            text = dossier.describe(finding)
-            if finding.file in self.carried and (now := self._grounder.find_again(finding)):
-                text += f"\n\n{dossier.code_for(now, self._grounder, _RECHECK_CODE_REACH)}"
-            block = fence(f"EARLIER {finding.id}", text)
-            if (room := room - estimate_tokens(block)) < 0:
-                break
-            blocks[finding.id] = block
-        return blocks
-
-    @cached_property
-    def _prompts(self) -> list[tuple[Prompt, list[str]]]:
-        """Each part's prompt, and the ids of its earlier findings: those in its files, and in the first the rest."""
-        part_of = {path: index for index, part in enumerate(self.split.parts) for path in part.paths}
-        ids: list[list[str]] = [[] for _ in self.split.parts]
-        for finding in self._own_findings() if ids else ():
-            if finding.id in self._to_recheck:
-                ids[part_of.get(finding.file or "", 0)].append(finding.id)
-        return [
-            (self._brief.prompt(part, self._splitter.paths, [self._to_recheck[id_] for id_ in own]), own)
-            for part, own in zip(self.split.parts, ids, strict=True)
-        ]
-
-    def _reader(self, recheck_ids: list[str]) -> Reader[Any]:
-        return SECOND_OPINION if recheck_ids else OPINION
-
     def _opinions(self) -> list[Opinion]:
-        return [reply.value for _, reply in sorted(self._replies.items()) if reply.value]
+        return [reply.value for reply in self.replies if reply.value]

@@ -7,11 +7,13 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from crosscheck.reviews.commission import Commission
 from crosscheck.reviews.finding import Finding, Group, Report, Stance, Verification
 from crosscheck.reviews.ground import Grounder
+from crosscheck.reviews.lineup import Lineup
 from crosscheck.reviews.merge import best_first
 from crosscheck.reviews.recognise import recognise
-from crosscheck.reviews.result import Seat
+from crosscheck.reviews.result import Requirement, Seat
 from crosscheck.version import VERSION
 
 
@@ -30,12 +32,20 @@ class Memo(Struct, frozen=True):
     seats: dict[str, Seat] = {}
     findings: list[Earlier] = []
     fix_order: list[str] = []
+    requirements: list[Requirement] = []
     heard: bool = False
     """Cross-examination and judging ran to their end."""
 
 
-def memo_key(*what_must_be_the_same: object) -> str:
-    return hashlib.sha256(msgspec.json.encode([VERSION, *what_must_be_the_same])).hexdigest()
+def memo_key(commission: Commission, lineup: Lineup, *, judging: bool) -> str | None:
+    """Reviews with the same key follow on from each other."""
+    if commission.opened.series is None or not lineup.reviewers:
+        return None
+    brief = commission.brief
+    intent = [each.text for each in brief.background if each.name == "intent"]
+    seats = [(each.name, each.model, each.effort, each.backend.identity) for each in lineup.everyone]
+    same = [VERSION, commission.opened.series, brief.system, intent, judging, seats]
+    return hashlib.sha256(msgspec.json.encode(same)).hexdigest()
 
 
 def read_memo(stored: bytes | None) -> Memo | None:
@@ -87,7 +97,7 @@ def reconcile(fresh: list[Group], memo: Memo, answers: Answers, grounder: Ground
         code = _whereabouts(earlier, memo, grounder)
         if raised_again and code.gone and _only_echoes(raised_again, finding):
             raised_again = None
-        if raised_again is None and (earlier.group.established or _is_over(finding, code, answers)):
+        if raised_again is None and _is_over(earlier, code, answers):
             if finding.open:
                 fixed.append(replace(finding, open=False, since_last="fixed"))
             continue
@@ -109,7 +119,10 @@ def _whereabouts(earlier: Earlier, memo: Memo, grounder: Grounder) -> _Whereabou
     return _Whereabouts(now, gone, touched, reverted)
 
 
-def _is_over(finding: Finding, code: _Whereabouts, answers: Answers) -> bool:
+def _is_over(earlier: Earlier, code: _Whereabouts, answers: Answers) -> bool:
+    finding = earlier.finding
+    if earlier.group.established or (all(each.derived for each in earlier.group.reports) and not answers.unreviewed):
+        return True  # it would have been worked out again if it were still so
     said = answers.still_there.get(finding.id, [])
     if finding.file in answers.unreviewed or True in said:
         return False

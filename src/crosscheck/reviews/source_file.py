@@ -61,6 +61,12 @@ class SourceFile:
                 return range(start, row + 1 if text.startswith(("}", "end")) else row)
         return range(start, limit)
 
+    def is_definition(self, row: int) -> bool:
+        return bool(_DEFINITION.match(self.lines[row][:600]))
+
+    def definitions(self) -> list[int]:
+        return [row for row in range(len(self.lines)) if self.is_definition(row)]
+
     def header_of(self, rows: range) -> str:
         """The first line of the function around these rows, if there is one."""
         start, _ = self._header_above(rows.start)
@@ -74,7 +80,7 @@ class SourceFile:
                 continue
             depth = _indent(line)
             if deepest is None or depth < deepest:
-                if _DEFINITION.match(line[:600]):
+                if self.is_definition(row):
                     return row, depth
                 if depth == 0:
                     break

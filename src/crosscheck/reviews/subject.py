@@ -17,7 +17,11 @@ _MAX_FOREIGN_DEPTH = 12
 
 
 class Subject:
-    def __init__(self, git: Git | None, change: Change, own_keys: Sequence[str]) -> None:
+    def __init__(self, git: Git | None, change: Change, own_keys: Sequence[str], *, is_change: bool = True) -> None:
+        self.is_change = is_change
+        self.has_repository = git is not None
+        self._own_keys = own_keys
+        self._references: dict[str, SourceFile] = {}
         self._root = f"{git.root.as_posix()}/" if git else ""
         self._others = OtherFiles(git, change.span, own_keys) if git else None
         self.span = change.span
@@ -38,15 +42,31 @@ class Subject:
 
     def file(self, named: str | None) -> SourceFile | None:
         """The changed or already loaded file that a model or another tool means by this name."""
-        if named in self.files:
-            return self.files[named]
+        if found := self.files.get(named or "") or self._references.get(named or ""):
+            return found
         spellings = self._spellings(named or "")
         for path in spellings:
-            if found := self.files.get(path) or (self._others and self._others.loaded.get(path)):
+            if found := self.files.get(path) or (self._others.loaded.get(path) if self._others else None):
                 return found
         namesakes = self._by_name.get(spellings[-1].rpartition("/")[2], [])
         endings = [path for path in namesakes if path.endswith(f"/{spellings[-1]}")]
         return self.files[endings[0]] if len(endings) == 1 else None
+
+    def file_for(self, named: str | None) -> list[SourceFile]:
+        """Where to look for a claim's quote. Models seldom name a pasted text or a lone plan as we did."""
+        lone = list(self.files.values()) if len(self.files) == 1 and not self.is_change else []
+        return [*filter(None, [self.file(named)]), *lone]
+
+    def add_reference(self, document: SourceFile) -> SourceFile:
+        """Makes a document, masked, something that findings can cite without its being under review."""
+        masked, hits = withholding.mask_file(document, self._own_keys)
+        if document.path not in self.files:
+            self._references[document.path] = masked
+            self.withheld += withholding.withheld_from(masked, hits)
+        return masked
+
+    async def all_paths(self) -> list[str]:
+        return await self._others.all_paths() if self._others else []
 
     async def load(self, names: Iterable[str | None]) -> None:
         """Makes files outside the change available to `file`."""
@@ -54,10 +74,12 @@ class Subject:
         if self._others:
             await self._others.load(paths - self.files.keys())
 
-    async def files_holding(self, text: str) -> tuple[list[SourceFile], bool]:
+    async def files_holding(self, text: str, *, whole_word: bool = False) -> tuple[list[SourceFile], bool]:
         """The changed files and the others that may hold this text, and whether that is all of them."""
         paths = (
-            [path for path in await self._others.paths_holding(text) if path not in self.files] if self._others else []
+            [path for path in await self._others.paths_holding(text, whole_word) if path not in self.files]
+            if self._others
+            else []
         )
         await self.load(paths[:_MAX_SEARCHED_FILES])
         others = filter(None, map(self.file, paths[:_MAX_SEARCHED_FILES]))

@@ -32,10 +32,10 @@ def load(env: Environment, root: Path | None, project_files: Mapping[str, bytes]
     warnings = []
     named_by_project: set[str] = set()
     for name in PROJECT_FILES:
-        if root is None or name not in project_files:
+        if name not in project_files:
             continue
         layer = parse(name, project_files[name])
-        if not trust.is_trusted(env, root, name, project_files[name]):
+        if root is None or not trust.is_trusted(env, root, name, project_files[name]):
             before = _validate("the configuration", merged)
             layer, refused = trust.restrict(layer, before)
             named_by_project |= trust.named_providers(_validate(name, layer)) - trust.named_providers(before)
@@ -111,7 +111,14 @@ def _planning_layer(name: str, data: object) -> Layer:
     if not isinstance(review, dict):
         raise invalid_file(name, "expected an object, with an object under `review`")
     ours = {key: value for key, value in review.items() if key in ReviewSettings.__struct_fields__}
-    return {"review": {key: value for key, value in ours.items() if value is not None}}
+    return {"review": _without_nulls(ours)}
+
+
+def _without_nulls(table: Layer) -> Layer:
+    """Planning tools write null for what is not set."""
+    return {
+        key: _without_nulls(each) if isinstance(each, dict) else each for key, each in table.items() if each is not None
+    }
 
 
 def _user_layer(env: Environment) -> Layer:

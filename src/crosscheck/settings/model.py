@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
+BuiltInLens = Literal["architecture-review", "testing-philosophy", "plan-compliance"]
+Budget = Annotated[int, Meta(ge=-1)]
 ProviderName = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9_-]{0,39}\Z")]
 
 
@@ -76,9 +78,13 @@ class ReviewSettings(Table, frozen=True):
     judge: Annotated[str | None, Meta(description="Who judges, instead of the strongest reviewer.")] = None
     models: Annotated[dict[str, str], Meta(description="A provider's model in reviews.")] = {}
     effort: Annotated[dict[str, Effort], Meta(description="A provider's reasoning effort in reviews.")] = {}
+    lenses: Annotated[list[BuiltInLens], Meta(description="Built-in lenses to add to every review.")] = []
     max_prompt_tokens: Annotated[
-        int, Meta(ge=2000, description="A larger change is split into parts, as is one too large for a window.")
-    ] = 100_000
+        Budget | None, Meta(description="Size of a prompt, within the model's window; 0 is the window. Unset: 100,000.")
+    ] = None
+    max_prompt_tokens_per_reviewer: Annotated[
+        dict[str, Budget], Meta(description="The same for one provider; -1 leaves it unset.")
+    ] = {}
     reviewer_instances: dict[ProviderName, Instance] = {}
     parallel_lanes: Annotated[bool, Meta(description="When false, agent CLIs and local servers take turns.")] = True
     ollama_host: Annotated[str | None, Meta(description="Ollama's address, instead of its default.")] = None

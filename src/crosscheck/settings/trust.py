@@ -71,7 +71,9 @@ _RULES: dict[str, Rule] = {
     "review.models": _always,
     "review.effort": _always,
     "review.parallel_lanes": _lower,
-    "review.max_prompt_tokens": _lower,
+    "review.lenses": _always,
+    "review.max_prompt_tokens": _always,
+    "review.max_prompt_tokens_per_reviewer": _always,
     "review.runs_dir": _inside_repository,
 }
 

@@ -1,5 +1,6 @@
 """Writing files so that a reader never sees half of one, and keeping paths inside a repository."""
 
+import hashlib
 import os
 import re
 from pathlib import Path
@@ -18,7 +19,9 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 def as_file_name(name: str) -> str:
-    return re.sub(r"[^A-Za-z0-9._-]|^\.", "_", name)[:100]
+    """Different for different names, even where a file system ignores case."""
+    plain = re.sub(r"[^a-z0-9._-]|^\.", "_", name.lower())[:80]
+    return plain if plain == name and name else f"{plain}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
 
 
 def is_inside(root: Path, path: Path) -> bool:

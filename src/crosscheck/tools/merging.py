@@ -12,13 +12,13 @@ from crosscheck.engine.panel import refuse_unrecognised, require_members, resolv
 from crosscheck.engine.run import Run
 from crosscheck.formats.reading import read_findings
 from crosscheck.reviews import imported
-from crosscheck.reviews.arguments import JudgeName, RunDir, SkipJudge
+from crosscheck.reviews.arguments import JudgeName, RunDir, SkipHtml, SkipJudge
 from crosscheck.reviews.lineup import choose_judge, reviewers_wish
 from crosscheck.reviews.memory import Memory
 from crosscheck.reviews.opening import open_checkout
 from crosscheck.reviews.outcome import Label, compose
 from crosscheck.reviews.result import Coverage, Review
-from crosscheck.reviews.run_folder import RunFolder
+from crosscheck.reviews.run_folder import Record, RunFolder
 
 
 @operation(read_only=True)
@@ -37,6 +37,7 @@ async def merge(
     judge: JudgeName = None,
     skip_judge: SkipJudge = False,
     run_dir: RunDir = None,
+    skip_html: SkipHtml = False,
     **_: Unpack[ModelArgs],
 ) -> Review:
     """Merge findings from other tools into one ranked list.
@@ -45,29 +46,31 @@ async def merge(
     """
     paths = list(dict.fromkeys(run.path(file).resolve() for file in files))
     batches = imported.by_reviewer([batch for path in paths for batch in read_findings(path, run.root)])
-    folder = RunFolder(run, run.path(run_dir)) if run_dir else await RunFolder.for_run(run)
+    html = not skip_html
+    folder = RunFolder.named(run, run_dir, html=html) if run_dir else await RunFolder.for_run(run, html=html)
     for note in (note for batch in batches for note in batch.notes):
         run.warn(note)
-    subject, shared_dismissals = await open_checkout(run)
-    memory = await Memory.of(run, shared_dismissals)
-    hearing = await imported.gather(run, batches, subject, memory)
+    opened = await open_checkout(run)
+    memory = await Memory.of(run, opened.shared_dismissals)
+    hearing = await imported.gather(run, batches, opened.subject, memory)
     label = Label("merge", ", ".join(path.name for path in paths))
 
-    def result() -> Review:
-        return compose(run, label, folder, hearing, [imported.seat_for(batch) for batch in batches], Coverage())
+    def result() -> Record:
+        review = compose(run, label, folder, hearing, [imported.seat_for(batch) for batch in batches], Coverage())
+        return Record(review, imported.claims_of(batches), {}, hearing.judge_attempts)
 
     with folder.saving_if_stopped(result):
         if hearing.has_cases and not skip_judge:
             await hearing.hold(*await _bench(run, providers, all, exclude, judge))
-    review = result()
-    memory.remember(review)
-    return folder.save(review)
+    record = result()
+    memory.remember(record.review)
+    return folder.save(record)
 
 
 async def _bench(
     run: Run, providers: list[str] | None, everyone: bool, exclude: list[str] | None, judge: str | None
 ) -> tuple[list[Panelist], Panelist | None]:
-    wish = replace(reviewers_wish(run, providers, everyone, exclude), diff_only=False)
+    wish = replace(reviewers_wish(run, providers, everyone, exclude, run.settings.roles.code), diff_only=False)
     named_judge = await choose_judge(run, wish, judge)
     if judge and not providers and not everyone:  # naming only a judge sends the code to nobody else
         members = []

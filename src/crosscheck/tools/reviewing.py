@@ -1,22 +1,24 @@
 """The `review` operation: it works out the subject and the panel, and hands both to the pipeline."""
 
-from typing import Annotated, Literal, Unpack
+from typing import Annotated, Unpack
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from crosscheck.engine.arguments import Arg, Everyone, Exclude, ModelArgs, PathText, Providers, Quorum
 from crosscheck.engine.operation import operation
 from crosscheck.engine.run import Run
-from crosscheck.reviews.arguments import JudgeName, RunDir, SkipJudge
-from crosscheck.reviews.brief import Brief
+from crosscheck.reviews.arguments import JudgeName, RunDir, SkipHtml, SkipJudge
+from crosscheck.reviews.brief import Kind
+from crosscheck.reviews.commission import Asked, commission
 from crosscheck.reviews.lineup import Lineup, choose_lineup, reviewers_wish
 from crosscheck.reviews.memory import Memory
-from crosscheck.reviews.opening import open_change
 from crosscheck.reviews.outcome import Label
 from crosscheck.reviews.pipeline import Order, Pipeline
 from crosscheck.reviews.result import Review
 from crosscheck.reviews.run_folder import RunFolder
 from crosscheck.reviews.scope import choose_scope
+from crosscheck.settings.model import BuiltInLens
 
 Note = Annotated[str, Meta(max_length=20_000)]
 
@@ -24,7 +26,7 @@ Note = Annotated[str, Meta(max_length=20_000)]
 @operation(read_only=True)
 async def review(
     run: Run,
-    kind: Annotated[Literal["code"], Arg("What to look for.", positional=True)] = "code",
+    kind: Annotated[Kind | None, Arg("What to look for. Default: code.", positional=True)] = None,
     *,
     scope: Annotated[
         str | None, Arg("uncommitted (the default), staged, base:<ref>, commit:<sha> or ref:<a>..<b>.")
@@ -34,6 +36,14 @@ async def review(
     commit: Annotated[str | None, Arg("Review one commit.", metavar="SHA")] = None,
     target: Annotated[Note | None, Arg("A label for the run. Alone, it can say `last commit`.", metavar="TEXT")] = None,
     path: Annotated[list[PathText] | None, Arg("Only files that match, from the root.", metavar="GLOB")] = None,
+    plan_file: Annotated[
+        PathText | None, Arg("The plan to review or, for other kinds, to hold the change against.", metavar="FILE")
+    ] = None,
+    phase: Annotated[
+        str | None, Arg("Review this phase's plans in .planning/, and write REVIEWS.md.", metavar="N")
+    ] = None,
+    ws: Annotated[str | None, Arg("The phase's workstream.", metavar="NAME")] = None,
+    snippet: Annotated[str | None, Arg("Review this text; needs no repository.", metavar="TEXT|-", stdin=True)] = None,
     intent: Annotated[Note | None, Arg("What the change is meant to do.", metavar="TEXT")] = None,
     providers: Providers = None,
     all: Everyone = False,
@@ -41,30 +51,53 @@ async def review(
     quorum: Quorum = None,
     judge: JudgeName = None,
     skip_judge: SkipJudge = False,
+    lenses: Annotated[
+        list[BuiltInLens] | None,
+        Arg("Add architecture-review, testing-philosophy or plan-compliance.", metavar="A,B", commas=True),
+    ] = None,
+    skill_paths: Annotated[
+        list[PathText] | None, Arg("Folders with a SKILL.md, to add as lenses.", metavar="A,B", commas=True)
+    ] = None,
     extra_instructions: Annotated[Note | None, Arg("More for the reviewers to keep in mind.", metavar="TEXT")] = None,
     dry_run: Annotated[bool, Arg("Send nothing: estimate the cost and write the prompts to the run folder.")] = False,
     full: Annotated[bool, Arg("Review every file again, not only what changed since the last review.")] = False,
     run_dir: RunDir = None,
+    skip_html: SkipHtml = False,
     **_: Unpack[ModelArgs],
 ) -> Review:
-    """Review a git change with a panel of models.
+    """Review a git change, a plan or a snippet with a panel of models.
 
     Gives one merged, ranked list of findings, each checked against the code, and a verdict. `incomplete` means that
     code went unreviewed: it is never an approval.
     """
-    named_folder = RunFolder(run, run.path(run_dir)) if run_dir else None
-    chosen = choose_scope(scope, uncommitted, base, commit, target)
-    opened = await open_change(run, chosen, path or [])
-    wish = reviewers_wish(run, providers, all, exclude)
-    lineup = await choose_lineup(run, wish, judge, judging=not skip_judge) if opened.subject.files else Lineup()
-    order = Order(
-        label=Label(kind, target or str(chosen)),
-        series=opened.series,
-        brief=Brief(intent, extra_instructions),
-        quorum=quorum,
-        judging=not skip_judge,
-        afresh=full or run.options.get("fresh", False),
+    named_folder = RunFolder.named(run, run_dir, html=not skip_html) if run_dir else None
+    kind = kind or ("code" if phase is None else "plan")
+    of_change = kind != "plan" and snippet is None
+    chosen = choose_scope(scope, uncommitted, base, commit, target if of_change else None)
+    asked = Asked(
+        kind=kind,
+        scope=chosen,
+        paths=path or [],
+        plan_file=plan_file,
+        phase=phase,
+        workstream=ws,
+        snippet=snippet,
+        intent=intent,
+        lenses=lenses or [],
+        skill_paths=skill_paths or [],
+        extra_instructions=extra_instructions,
     )
-    folder = named_folder or await RunFolder.for_run(run)
-    pipeline = Pipeline(run, order, opened.subject, lineup, await Memory.of(run, opened.shared_dismissals))
-    return await (pipeline.dry_run(folder) if dry_run else pipeline.review(folder))
+    made = await commission(run, asked)
+    wish = replace(reviewers_wish(run, providers, all, exclude, _holder(run, asked)), diff_only=of_change)
+    lineup = await choose_lineup(run, wish, judge, judging=not skip_judge) if made.opened.subject.files else Lineup()
+    folder = named_folder or await RunFolder.for_run(run, html=not skip_html)
+    label, afresh = Label(kind, target or made.opened.target), full or run.options.get("fresh", False)
+    order = Order(label=label, quorum=quorum, judging=not skip_judge, afresh=afresh)
+    pipeline = Pipeline(run, order, made, lineup, await Memory.of(run, made.opened.shared_dismissals), folder)
+    return await (pipeline.dry_run() if dry_run else pipeline.review())
+
+
+def _holder(run: Run, asked: Asked) -> str | None:
+    """A phase is for a whole panel, so it never goes to the holder of a role."""
+    roles = run.settings.roles
+    return None if asked.phase else {"plan": roles.plan, "tests": roles.tests}.get(asked.kind, roles.code)

@@ -1,0 +1,59 @@
+"""Reads the documents that people write for a review: plans, guidelines and skills."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from crosscheck.engine.arguments import invalid_argument
+from crosscheck.engine.secrets import is_secret_file
+from crosscheck.errors import CrosscheckError, ErrorCode
+
+MAX_DOCUMENT_BYTES = 2_000_000
+
+_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
+_CODE_FENCE = re.compile(r"\s*(```|~~~)")
+
+
+def read_bytes(path: Path) -> bytes:
+    if is_secret_file(path.name) or is_secret_file(path.resolve().name):
+        raise invalid_argument(
+            f"{path} is a kind of file that holds secrets, so it is never sent.", "Name another file."
+        )
+    if not path.is_file():
+        raise CrosscheckError(ErrorCode.NOT_FOUND, f"There is no file {path}.", "Check the path.")
+    with path.open("rb") as file:
+        return file.read(MAX_DOCUMENT_BYTES + 1)
+
+
+def read_text(path: Path) -> str:
+    return decode_text(str(path), read_bytes(path))
+
+
+def decode_text(name: str, content: bytes) -> str:
+    if len(content) > MAX_DOCUMENT_BYTES:
+        message = f"{name} is larger than {MAX_DOCUMENT_BYTES // 1_000_000} MB."
+        raise CrosscheckError(ErrorCode.TOO_LARGE, message, "Split it, or leave out what need not be reviewed.")
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise invalid_argument(f"{name} is not UTF-8 text.", "Save it as plain text or Markdown, in UTF-8.")
+    return re.sub(r"\r\n?", "\n", text)
+
+
+def prose_lines(text: str) -> Iterator[tuple[int, str, re.Match[str] | None]]:
+    """Each line outside code blocks: its index, itself, and for a heading its hashes and its title."""
+    opened = None
+    for index, line in enumerate(text.split("\n")):
+        if (marker := _CODE_FENCE.match(line)) and opened in (None, marker[1]):
+            opened = None if opened else marker[1]
+        elif opened is None:
+            yield index, line, _HEADING.match(line)
+
+
+def section_under(text: str, start: int, level: int) -> str:
+    """From `start`, where a heading of this level ends, to the next one that is as high."""
+    rest = text[start:]
+    end = next((index for index, _, heading in prose_lines(rest) if heading and len(heading[1]) <= level), None)
+    return "\n".join(rest.split("\n")[:end])

@@ -111,6 +111,7 @@ def test_an_empty_default_scope_under_ci(panel, repo, cli):
     [
         (["review", "--timeout", "90"], "ambiguous"),
         (["review", "--quorum", "0"], "quorum"),
+        (["review", "--base"], "requires an argument"),
         (["review", "--providers", ""], "no names"),
         (["review", "--session-id", "a b"], "session_id"),
         (["confer", " "], "empty"),

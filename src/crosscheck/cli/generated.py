@@ -59,7 +59,7 @@ def _option(parameter: Parameter, field: Schema) -> click.Parameter:
         [arg.flag or f"--{parameter.name.replace('_', '-')}", parameter.name],
         type=kind,
         required=required,
-        is_flag=field["type"] == "boolean",
+        is_flag=field["type"] == "boolean" or None,  # False would make the value optional
         multiple=field["type"] == "array",
         metavar=arg.metavar,
         help=arg.help,

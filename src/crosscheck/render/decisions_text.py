@@ -1,8 +1,9 @@
 """The `findings` operation in the terminal."""
 
-from crosscheck.render.finding_text import place, show_finding
+from crosscheck.render.finding_text import show_finding
 from crosscheck.render.page import Page
 from crosscheck.render.tool_text import show_warnings
+from crosscheck.reviews.documents.phrases import place
 from crosscheck.reviews.finding import Finding
 from crosscheck.tools.deciding import FindingList
 

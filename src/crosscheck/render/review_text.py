@@ -4,9 +4,10 @@ import textwrap
 from collections import Counter
 from pathlib import Path
 
-from crosscheck.engine.wording import cost, count_of, dollars, duration
-from crosscheck.render.finding_text import doubt, place, show_finding
+from crosscheck.engine.wording import count_of, dollars
+from crosscheck.render.finding_text import show_finding
 from crosscheck.render.page import Page
+from crosscheck.reviews.documents.phrases import advice, doubt, effort, place, verdict_words
 from crosscheck.reviews.finding import Finding
 from crosscheck.reviews.result import Review, Skipped
 
@@ -43,21 +44,9 @@ def show_review(page: Page, review: Review, *, show_all: bool, cwd: Path) -> Non
 
 
 def _heading(page: Page, review: Review) -> None:
-    facts = []
-    if review.reviews:
-        answered = sum(seat.status == "success" for seat in review.reviews)
-        reviewed, missed = len(review.coverage.reviewed), len(review.coverage.missed)
-        facts = [
-            f"{answered} of {count_of(len(review.reviews), 'reviewer')} answered",
-            f"{reviewed:,} of {count_of(reviewed + missed, 'file')}" if reviewed + missed else "",
-            duration(review.usage.wall_ms),
-            cost(review.usage),
-        ]
-    verdict = review.verdict.replace("-", " "), f"{_VERDICT_STYLES.get(review.verdict, '')} bold"
-    page.line(verdict, "".join(f" · {fact}" for fact in facts if fact))
-    advice = next((seat.summary for seat in review.judges if seat.summary), "")
-    plain = review.verdict != "incomplete" and advice and any(finding.open for finding in review.findings)
-    page.paragraph(advice if plain else review.summary)
+    verdict = verdict_words(review), f"{_VERDICT_STYLES.get(review.verdict, '')} bold"
+    page.line(verdict, "".join(f" · {fact}" for fact in effort(review)))
+    page.paragraph(advice(review) or review.summary)
 
 
 def _dry_run(page: Page, review: Review) -> None:

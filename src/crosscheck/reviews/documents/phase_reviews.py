@@ -9,6 +9,7 @@ from msgspec import Struct
 from crosscheck.engine.wording import names
 from crosscheck.reviews.documents.markdown import blocks
 from crosscheck.reviews.documents.markdown_text import code, inline
+from crosscheck.reviews.documents.phrases import advice, doubt
 from crosscheck.reviews.finding import Claim, Finding, Report, Severity, Stance
 from crosscheck.reviews.merge import merge
 from crosscheck.reviews.result import Review, Seat
@@ -112,7 +113,7 @@ def _consensus(review: Review) -> str:
     divergent = [f for f in standing if len(_raisers(f)) == 1 or f.contradiction or f.status == "contested"]
     return blocks(
         "## Consensus Summary",
-        inline(next((seat.summary for seat in review.judges if seat.summary), "") or review.summary),
+        inline(advice(review) or review.summary),
         _list("### Agreed Strengths", _agreed_strengths(review.reviews)),
         _list("### Agreed Concerns", (f"{_concern(f, f.severity, f.title)} ({_named(_raisers(f))})" for f in agreed)),
         _list("### Divergent Views", map(_divergence, divergent)),
@@ -121,7 +122,7 @@ def _consensus(review: Review) -> str:
 
 def _concern(finding: Finding, severity: Severity, title: str) -> str:
     place = f"{finding.file.rpartition('/')[2]}:{finding.line or '?'}" if finding.file else ""
-    aside = finding.status if finding.status in ("rejected", "dismissed") else "its quote is not in the plan"
+    aside = doubt(finding)
     parts = [
         f"**{_level(severity)}**" if finding.open else f"Set aside ({aside}):",
         inline(title.rstrip(".") + "."),

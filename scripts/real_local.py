@@ -8,13 +8,14 @@ Needs Linux on x86-64, micromamba, and `unshare` as root or with unprivileged us
 import hashlib
 import os
 import shutil
-import socket
-import struct
 import subprocess
 import sys
 import time
 import urllib.request
+from http.client import HTTPException
 from pathlib import Path
+
+from scripts.offline import offline
 
 ROOT = Path(__file__).resolve().parents[1]
 FOLDER = ROOT / ".venv" / "real-local"
@@ -35,7 +36,6 @@ _MODEL_FILES = {
     "tokenizer_config.json": "4ec77d44f62efeb38d7e044a1db318f6a939438425312dfa333b8382dbad98df",
 }
 _ATTEMPTS = 3
-_SET_INTERFACE_FLAGS, _UP = 0x8914, 1
 
 
 def program(name):
@@ -72,35 +72,24 @@ def download(name, sha256):
 def with_retries(step, *arguments):
     for attempt in range(1, _ATTEMPTS + 1):
         try:
-            return step(*arguments)
-        except (OSError, subprocess.CalledProcessError) as error:
+            step(*arguments)
+            return
+        except (OSError, HTTPException, subprocess.CalledProcessError) as error:
             if attempt == _ATTEMPTS:
                 sys.exit(f"Could not {step.__name__} {arguments[0]}: {error}")
             time.sleep(5 * attempt)
-    return None
-
-
-def bring_up_loopback():
-    import fcntl
-
-    with socket.socket() as any_socket:
-        fcntl.ioctl(any_socket, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", _UP))
 
 
 def main(arguments):
-    os.chdir(ROOT)
-    if os.environ.get(INSIDE):
-        bring_up_loopback()
-        os.execv(sys.executable, [sys.executable, "-m", "pytest", "tests/real_local", "--quiet", *arguments])
-    if missing := [name for name in ("micromamba", "unshare") if shutil.which(name) is None]:
-        sys.exit(f"{', '.join(missing)} not found. {__doc__.splitlines()[-1]}")
+    if shutil.which("micromamba") is None:
+        sys.exit(f"micromamba was not found. {__doc__.splitlines()[-1]}")
+    argv = offline([sys.executable, "-m", "pytest", "tests/real_local", "--quiet", *arguments])
     for name, package in _PACKAGES.items():
         with_retries(install, name, package)
     for name, sha256 in _MODEL_FILES.items():
         with_retries(download, name, sha256)
-    unshare = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
-    env = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", INSIDE: "1"}
-    os.execvpe("unshare", [*unshare, sys.executable, "-m", "scripts.real_local", *arguments], env)
+    os.chdir(ROOT)
+    os.execve(argv[0], argv, {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", INSIDE: "1"})
 
 
 if __name__ == "__main__":

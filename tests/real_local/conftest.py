@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.real_clis import has_only_loopback
 from harness.sealed import sealed_environment
 from scripts.real_local import INSIDE, MODEL_FOLDER, program
 
@@ -54,8 +55,7 @@ def answers(url):
 @pytest.fixture(scope="session")
 def servers(tmp_path_factory):
     """Both, with the same weights: the file that Ollama converts them to is one that llama.cpp loads."""
-    routes = Path("/proc/net/route").read_text().splitlines()[1:]
-    assert not routes, "run these tests with: python -m scripts.real_local"
+    assert has_only_loopback(), "run these tests with: python -m scripts.real_local"
     env = sealed_environment(tmp_path_factory.mktemp("servers"))
     # A small default window, so that a prompt which is too long for it takes seconds to read and not minutes.
     env |= {"OLLAMA_CONTEXT_LENGTH": "256", "OLLAMA_NO_CLOUD": "1"}

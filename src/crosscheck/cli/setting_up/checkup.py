@@ -94,7 +94,7 @@ async def _state(run: Run) -> list[Check]:
 
 
 async def _database(run: Run) -> list[Check]:
-    database, _ = await run.runtime.database(run.root, run.settings)
+    database = await run.database()
     if database is None:
         return [Check("database", "ok", "switched off, so there is no cache and no daily cost limit")]
     path = database.execute("PRAGMA database_list").fetchone()[2]

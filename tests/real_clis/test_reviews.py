@@ -19,7 +19,7 @@ from tests.real_clis import hostile
 from tests.samples import AFTER, INJECTION
 
 ONE_PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
-SOURCES = {"claude": "served", "codex": "banner", "opencode": "pinned", "gemini-cli": "transcript"}
+SOURCES = {"claude": "served", "codex": "banner", "opencode": "transcript", "gemini-cli": "transcript"}
 
 
 def only(*slugs):
@@ -190,3 +190,21 @@ def test_an_answer_that_meets_the_output_limit_is_whole_or_marked(slug, server, 
     (answer,) = cli("confer", "Is it safe?", "--providers", slug, "--json").json["answers"]
     expected = {"claude": ("Safe, except online.", False), "opencode": ("Safe,", True)}
     assert (answer["response"], answer["truncated"]) == expected[slug]
+
+
+@only("gemini-cli")
+def test_geminis_dead_sign_in_falls_back_to_the_api(slug, server, cli, home):
+    settings = {"security": {"auth": {"selectedType": "oauth-personal"}}}
+    real_clis.write(home, {".gemini/settings.json": settings, ".gemini/oauth_creds.json": {}})
+    result = cli("confer", "Is it safe?", "--json", **server.env("gemini")).json
+    assert [answer["response"] for answer in result["answers"]] == ["gemini says yes."]
+    assert "gemini-cli's login no longer works" in result["warnings"][0]
+
+
+@only("gemini-cli")
+def test_gemini_reads_the_users_env_file_and_not_a_strangers(slug, server, cli, home, monkeypatch):
+    monkeypatch.delenv("GEMINI_API_KEY")
+    real_clis.write(home, {".gemini/.env": "GEMINI_API_KEY=from-the-user"})
+    real_clis.write(Path(os.environ["TMPDIR"]), {".env": "GEMINI_API_KEY=from-a-stranger"})
+    assert cli("confer", "Is it safe?", "--providers", slug).code == 0
+    assert "from-the-user" in str(server.calls[0].headers)

@@ -26,8 +26,9 @@ class Account(Struct, frozen=True, kw_only=True):
     logged_in: bool | None = False
     """None when the lane has no way to tell."""
     subscription: bool = False
-    subscribed_models: tuple[str, ...] = ("",)
-    """The subscription covers the models that start with one of these."""
+    """A flat rate covers the model that it uses unasked."""
+    subscribed_models: tuple[str, ...] | None = None
+    """For a CLI with several providers: how the names of the covered models start."""
     own_provider: bool = False
     """The CLI's own settings name a provider or a key, so it works without a login."""
     model: str | None = None
@@ -36,6 +37,11 @@ class Account(Struct, frozen=True, kw_only=True):
     """Further variables that the user's provider settings depend on."""
     details: dict[str, Any] = {}
     """For the lane's `prepare` function. Like the rest, a change to it ends cached replies."""
+
+    def covers(self, model: str | None) -> bool:
+        if model and self.subscribed_models is not None:
+            return model.startswith(self.subscribed_models)
+        return self.subscription
 
 
 class _Entry(Struct, frozen=True):

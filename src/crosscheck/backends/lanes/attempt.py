@@ -52,7 +52,7 @@ async def attempt(program: Program, request: Request, context: Context, agent: s
         try:
             parse = adapter.load(manifest.parser, "parse")
             launch, warnings = await _set_scene(program, request, context.workspace, agent, private)
-        except UnusableError as error:
+        except (UnusableError, OSError) as error:
             return Completion(failure=Failure(FailureKind.UNABLE, str(error)), tokens=Tokens())
         for leftover in launch.leftovers:
             cleanup.callback(shutil.rmtree, leftover, ignore_errors=True)

@@ -11,7 +11,7 @@ UNFINISHED = Failure(FailureKind.STREAM_CUT, "its output ended before the answer
 
 _MAX_MESSAGE_CHARACTERS = 400
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]")
-_NOISE = re.compile(r"^([ \t]+at |\S+Z +INFO |Warning: .*terminal|Reading prompt from stdin).*", re.MULTILINE)
+_NOISE = re.compile(r"^([ \t]+at |\S+Z +(level=)?INFO |Warning: .*terminal|Reading prompt from stdin).*", re.MULTILINE)
 _STATUS = re.compile(r"""(?:status|HTTP|API Error|"code")\W{0,3}([45]\d\d)\b""", re.IGNORECASE)
 _REFUSED_ARGUMENT = re.compile(
     r"^.{0,200}(?:(?:unknown|unrecognized|unexpected) (?:option|argument|flag|command|configuration field)"
@@ -30,7 +30,7 @@ _BY_STATUS = {401: FailureKind.AUTH, 402: FailureKind.QUOTA, 403: FailureKind.AU
 _BY_STATUS |= {408: FailureKind.SERVER, 429: FailureKind.RATE_LIMIT}
 _WITHOUT_STATUS = {
     FailureKind.AUTH: r"not (logged|signed) in|(log|sign) ?in again|/login|authenticat|unauthorized|auth method"
-    r"|refresh token|token .{0,30}(expired|revoked|refresh)|invalid.api.key|invalid_grant",
+    r"|authorization is required|refresh token|token .{0,30}(expired|revoked|refresh)|invalid.api.key|invalid_grant",
     FailureKind.RATE_LIMIT: r"rate.limit|too many requests",
     FailureKind.NETWORK: r"ECONN|ENOTFOUND|fetch failed|(unable to|cannot) connect|connection (error|refused|failed)"
     r"|error sending request|stream disconnected",

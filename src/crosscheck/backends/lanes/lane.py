@@ -172,9 +172,7 @@ class LaneBackend:
         return self._vendor.price_id if self._vendor else None
 
     def _is_paid_for(self, model: str | None) -> bool:
-        account = self._account
-        covered = account.subscription and (model or "").startswith(account.subscribed_models) and not self._uses_keys
-        return covered or self._manifest.billing == "local"
+        return self._manifest.billing == "local" or (self._account.covers(model) and not self._uses_keys)
 
     def _listed_variables(self) -> list[str]:
         listed = self._manifest.env

@@ -55,15 +55,31 @@ def prepare(launch: Launch) -> None:
         settings["security"] = {"auth": {"selectedType": "gemini-api-key"}}
     (launch.scratch / ".gemini").mkdir()
     (launch.scratch / ".gemini/settings.json").write_text(json.dumps(settings), encoding="utf-8")
-
-    def escaped(mention: re.Match[str]) -> str:
-        return "\\@" if os.path.exists(launch.snapshot / (mention[1] or mention[2])) else "@"  # noqa: PTH110 - pathlib raises on a long name
-
-    # One `@path` that exists makes it attach that file and respace every other `@` in the prompt. The model sees the
-    # backslash, so the rest are left alone.
-    launch.prompt = _MENTION.sub(escaped, launch.prompt)
+    _offer_own_env_file(launch)
+    launch.prompt = _without_attachments(launch.prompt, launch.snapshot)
     # It saves every prompt, in folders named after the current one.
     launch.leftovers += [_folder(launch.env) / kind / launch.scratch.name for kind in ("tmp", "history")]
+
+
+def _offer_own_env_file(launch: Launch) -> None:
+    """It loads the nearest `.env` above its folder, and in a shared temporary folder anyone could have put one."""
+    (launch.private / ".gemini").mkdir()
+    own = _folder(launch.env).parent
+    name = ".gemini/.env" if (own / ".gemini/.env").is_file() else ".env"
+    (launch.private / name).write_bytes((own / name).read_bytes() if (own / name).is_file() else b"")
+
+
+def _without_attachments(prompt: str, snapshot: Path) -> str:
+    """An `@path` that exists makes it attach that file and respace the prompt around every other `@`.
+
+    A backslash prevents that. The model sees the backslash, so it is put only where it is needed.
+    """
+
+    def escaped(mention: re.Match[str]) -> str:
+        exists = os.path.exists(snapshot / (mention[1] or mention[2]))  # noqa: PTH110 - pathlib raises on a long name
+        return "\\@" if exists else "@"
+
+    return _MENTION.sub(escaped, prompt)
 
 
 def parse(output: Output) -> Completion:

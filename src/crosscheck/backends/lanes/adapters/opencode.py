@@ -19,6 +19,7 @@ _OUR_AGENT = "crosscheck-reviewer"
 _BUILT_IN_AGENTS = ("build", "plan", "general", "explore")
 _AGENT_SETTINGS = ("prompt", "model", "variant", "temperature", "top_p")
 _FREE_PROVIDER = "opencode"
+_LOGGED_MODEL = re.compile(r"message=stream providerID=(\S+) modelID=(\S+) .*small=false")
 _PROVIDER_VARIABLES = {
     "google": ("GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY"),
     "google-vertex": ("GOOGLE_*",),
@@ -38,7 +39,7 @@ async def check(cli: Check) -> Account:
     agents = {name: Fields(agent).data for name, agent in config.table("agent").data.items()}
     return Account(
         logged_in=bool(logins),
-        subscription=bool(subscribed),
+        subscription=bool(logins) and len(subscribed) == len(logins) and not config.table("provider"),
         subscribed_models=subscribed,
         own_provider=bool(config.table("provider") or config.text("model")),
         model=config.text("model") or None,
@@ -102,7 +103,10 @@ def parse(output: Output) -> Completion:
     )
     last_step = events[starts[-1] :] if starts else events
     error = last(events, "error")
+    model = "/".join(found.groups()) if (found := _LOGGED_MODEL.search(output.stderr)) else None
     return Completion(
+        model=model,
+        model_source="transcript" if model else "unknown",
         text="\n".join(event.text("part.text") for event in of_type(last_step, "text")),
         failure=_error(error) if error else _ending(last(last_step, "step_finish").text("part.reason")),
         tokens=tokens if error else counted(tokens),

@@ -17,8 +17,14 @@ PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 TASKS = {
     "demo": [["crosscheck", "demo"]],
     "test": [["python", "-m", "pytest", "--numprocesses=auto", "--quiet"]],
-    "real": [["python", "-m", "scripts.real_clis"]],
-    "check": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
+    "real": [["python", "-m", "scripts.real_clis"], ["python", "-m", "scripts.real_local"]],
+    "check": [
+        ["ruff", "check"],
+        ["ruff", "format", "--check"],
+        ["mypy"],
+        ["mypy", "--platform=win32", "--cache-dir=.mypy_cache/win32"],
+        ["lint-imports"],
+    ],
     "bench": [["python", "-m", "benchmark"]],
     "docs": [["python", "-m", "scripts.reference"]],
 }

@@ -75,7 +75,7 @@ async def attempt(program: Program, request: Request, context: Context, agent: s
         completion = replace(completion, model=request.model, model_source="pinned")
     text = context.workspace.to_repository_paths(completion.text.encode(errors="replace").decode())
     notes = tuple(f"{manifest.slug} {warning}." for warning in (*warnings, *completion.warnings))
-    return replace(completion, text=text, failure=failure, warnings=notes)
+    return replace(completion, text=text, failure=failure, warnings=notes, exit_code=finished.exit_code)
 
 
 async def _set_scene(

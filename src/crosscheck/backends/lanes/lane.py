@@ -35,7 +35,6 @@ class LaneBackend:
         self._path = ""
         self._command: list[str] = []
         self._account = Account()
-        self._change_reviews: dict[str | None, Completion] = {}
         self.name = instance_name or manifest.slug
         self.traits = Traits(
             kind="cli",
@@ -45,7 +44,7 @@ class LaneBackend:
             vendor=manifest.vendor,
             flags=() if instance_name else manifest.switches,
             is_host=bool(manifest.host_variable and env.get(manifest.host_variable)),
-            max_concurrency=1 if manifest.evidence_class == "diff-only" else manifest.max_concurrency,
+            max_concurrency=manifest.max_concurrency,
             timeout_s=manifest.timeout_s,
         )
 
@@ -107,9 +106,6 @@ class LaneBackend:
     async def complete(self, request: Request, context: Context) -> Completion:
         from crosscheck.backends.lanes.attempt import Program, attempt
 
-        # A large change is asked about in parts, one at a time, and a lane that takes no prompt reviews it whole.
-        if earlier := self._change_reviews.get(request.model):
-            return replace(earlier, tokens=Tokens(), cost_usd=0.0)
         if self._price_id and not self._is_paid_for(request.model):
             self._prices.warm_up()
         program = Program(
@@ -118,8 +114,6 @@ class LaneBackend:
         completion = await attempt(program, request, context, self._instance.agent)
         if completion.failure and completion.failure.kind is FailureKind.AUTH:
             AccountCache(self._manifest, self._path, self._env).forget()
-        if completion.failure is None and self.traits.evidence_class == "diff-only":
-            self._change_reviews[request.model] = completion
         return replace(completion, cost_usd=await self._cost_of(request, completion))
 
     def _locate(self) -> Probe | None:

@@ -164,6 +164,7 @@ def busy():
         finding("c01d55", "high", "A failed refund is recorded as paid", PANEL, decision="accepted", reason="Seen."),
         finding("19ae02", "medium", "Amounts are rounded twice", votes=[vote("gemini", "unsure", "No caller shown.")]),
         finding("d4407c", "low", "The retry count is never reset", ("gemini",), file=FILES[1]),
+        finding("8c2d17", "low", "The log line leaves out the charge", file=FILES[1]),
         finding("e9b6f8", "info", "The route has no docstring", ("claude",), file=FILES[2]),
         finding(
             "0b77aa",
@@ -181,7 +182,7 @@ def busy():
     met = Assessment("codex", RequirementStatus.IMPLEMENTED, "It compares them.", FILES[0], 86, "amount > charge")
     return result(
         findings,
-        [*(seat(name, 14 + 9 * n, summary="Refunds can race.") for n, name in enumerate(PANEL)), TIMED_OUT],
+        [*(seat(name, 14 + 9 * n, summary="Refunds can race.", findings=4) for n, name in enumerate(PANEL)), TIMED_OUT],
         Coverage(FILES, [Skipped("uv.lock", "lock file")], [], FILES[2:]),
         fixed=[finding("f1f1f1", "high", "The API key is logged", since_last="fixed", open=False)],
         examiners=[seat("claude", 8, 0.02), seat("codex", 6, 0.01)],

@@ -58,8 +58,8 @@ def page(review):
     ("review", "tone", "words"),
     [
         (reviews.clean(), "good", ["Approve", "3 of 3 answered", "4 of 4 reviewed"]),
-        (reviews.partial(), "alarm", ["Approve, in part", "ollama failed", "2 of 3 answered"]),
-        (reviews.failed(), "alarm", ["Incomplete", "not an approval", "Open findings unknown"]),
+        (reviews.partial(), "alarm", ["Approve (partial)", "ollama failed", "2 of 3 answered"]),
+        (reviews.failed(), "alarm", ["Incomplete", "not an approval", "Findings unknown"]),
         (reviews.dry(), "quiet", ["Dry run", "not an approval"]),
         (reviews.busy(), "bad", ["Blocked", "Do not merge", "Refunds can be paid twice", "Cost unknown"]),
         (reviews.plan(), "worry", ["Plan review", "Needs fixes", "Not ready to build"]),
@@ -77,9 +77,10 @@ def test_the_verdict_comes_first_and_only_a_clean_review_looks_clean(review, ton
     assert {href[1:] for href in shown.values("href") if href.startswith("#")} <= set(ids)
 
 
-def test_the_judge_does_not_speak_for_an_incomplete_review():
+def test_no_model_speaks_for_an_incomplete_review():
     review = replace(reviews.busy(), verdict="incomplete", coverage=Coverage(missed=[Skipped("a.py", "too large")]))
     assert "paid twice" not in page(review).text("verdict")
+    assert "Refunds can" not in page(replace(review, findings=[], fix_order=[])).text("verdict")
 
 
 @pytest.mark.parametrize(
@@ -103,7 +104,7 @@ def test_each_section_holds_its_facts(review, section, words):
 def test_fixes_are_listed_in_the_judges_order():
     review = reviews.busy()
     text = page(replace(review, fix_order=review.fix_order[::-1])).text("verdict")
-    assert text.index("no docstring") < text.index("rounded twice") < text.index("expired tokens")
+    assert text.index("no docstring") < text.index("rounded twice") < text.index("recorded as paid")
 
 
 def test_the_grid_tells_silence_from_finding_nothing():
@@ -122,6 +123,15 @@ def test_code_is_shown_in_order_with_removed_lines_in_place():
     assert "7 before removed 8 after" in page(reviews.result([finding])).text("findings")
 
 
+def test_a_source_gets_its_own_line_only_when_it_adds_something():
+    finding = reviews.finding("aaaaaa", "high", "A race", ("codex", "gemini"))
+    first, second = finding.sources
+    finding = replace(finding, sources=[first, replace(second, title="No lock", file="b.py", line=3)])
+    text = page(reviews.result([finding])).text("findings")
+    assert "gemini raised it as high at b.py:3 : No lock" in text
+    assert "codex raised it" not in text
+
+
 def test_merged_findings_need_no_coverage():
     shown = page(reviews.result(reviews.busy().findings, coverage=Coverage(), kind="merge"))
     assert "Merged findings" in shown.text("verdict")
@@ -137,6 +147,7 @@ def test_a_report_can_be_shared_without_giving_away_a_home_folder():
     [
         ("Use `a < b`.", "<p>Use <code>a &lt; b</code>.</p>"),
         ("```\nif x:\n    y\n```", "<pre><code>if x:\n    y</code></pre>"),
+        ("- old\n+ new", "<p>- old<br>\n+ new</p>"),
         ("**Not** __init__, *a or b*", "<p><strong>Not</strong> __init__, *a or b*</p>"),
         ("`x` [a](http://b) ![c](d) <http://e>", "<p><code>x</code> [a](http://b) ![c](d) &lt;http://e&gt;</p>"),
         ("# `x` &#x202e; \\d\0", "<p># <code>x</code> &amp;#x202e; \\d\\x00</p>"),
@@ -177,12 +188,17 @@ PIECES = [
 ]
 
 
+@pytest.fixture(scope="module")
+def harmless():
+    return page(reviews.saying("x")).skeleton
+
+
 @settings(max_examples=60)
-@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), min_size=1, max_size=10).map("".join))
-def test_hostile_text_adds_no_markup_and_hides_no_character(text):
+@given(text=st.lists(st.sampled_from(PIECES) | st.text(max_size=3), min_size=1, max_size=10).map("".join))
+def test_hostile_text_adds_no_markup_and_hides_no_character(harmless, text):
     markup = report_html(reviews.saying(f"{text}x"))
     shown = Parsed(markup)
-    assert shown.skeleton == page(reviews.saying("x")).skeleton
+    assert shown.skeleton == harmless
     assert all(href.startswith(("#", "./")) or href == "data:," for href in shown.values("href"))
     assert printable(markup).encode().decode() == markup
 

@@ -5,8 +5,8 @@ from typing import get_args
 
 from msgspec import Struct
 
+from crosscheck.reviews.documents.html.cards import Pile
 from crosscheck.reviews.finding import Finding, Severity, SinceLast, Status
-from crosscheck.reviews.result import Review
 
 _STATES = ("open", "set_aside", *get_args(Status), "accepted", *get_args(SinceLast))
 
@@ -19,18 +19,17 @@ class Choices(Struct, frozen=True):
     """A name can hold any character, so the script knows reviewers by number."""
 
 
-def states_of(finding: Finding, *, fixed: bool) -> list[str]:
-    if fixed:
+def states_of(finding: Finding, pile: Pile) -> list[str]:
+    if pile == "fixed":
         return ["fixed"]
-    states = "open" if finding.open else "set_aside", finding.status, finding.decision, finding.since_last
+    states = "open" if pile == "open" else "set_aside", finding.status, finding.decision, finding.since_last
     return [state for state in dict.fromkeys(states) if state]
 
 
-def choices_in(review: Review) -> Choices:
-    everything = [*review.findings, *review.fixed]
+def choices_in(piles: dict[Pile, list[Finding]]) -> Choices:
+    everything = [finding for findings in piles.values() for finding in findings]
     severities = Counter(finding.severity for finding in everything)
-    states = Counter(state for finding in review.findings for state in states_of(finding, fixed=False))
-    states["fixed"] += len(review.fixed)
+    states = Counter(state for pile in piles for finding in piles[pile] for state in states_of(finding, pile))
     raised = Counter(name for finding in everything for name in {source.reviewer for source in finding.sources})
     return Choices(
         severities={severity: severities[severity] for severity in Severity if severities[severity]},

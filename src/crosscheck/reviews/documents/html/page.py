@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from crosscheck.engine import wording
 from crosscheck.reviews.documents import phrases
-from crosscheck.reviews.documents.html import filters, grid, headline, listing, prose
+from crosscheck.reviews.documents.html import cards, filters, grid, headline, listing, outline, prose
 from crosscheck.reviews.result import Review
 from crosscheck.version import VERSION
 
@@ -60,7 +60,8 @@ _templates.globals.update(
     policy=_POLICY,
     version=VERSION,
     place=phrases.place,
-    doubt=phrases.doubt,
+    tags_of=cards.tags_of,
+    other_accounts=cards.other_accounts,
     provenance=phrases.provenance,
     listing_of=listing.listing_of,
     states_of=filters.states_of,
@@ -70,13 +71,14 @@ for _name in _templates.list_templates(extensions=["html"]):
 
 
 def render(review: Review) -> str:
+    piles = cards.piles_of(review)
     page = _templates.get_template("report.html").render(
         review=review,
         headline=headline.headline_of(review),
-        stages=headline.stages_of(review),
-        choices=filters.choices_in(review),
+        outline=outline.outline_of(review),
+        piles=piles,
+        choices=filters.choices_in(piles),
         grid=grid.grid_of(review),
-        fix_order=phrases.in_fix_order(review),
     )
     # Once, over the whole page, so that no field can be forgotten. What it puts in holds no markup.
     return wording.printable(page)

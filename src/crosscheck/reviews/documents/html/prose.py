@@ -12,8 +12,10 @@ from crosscheck.engine.wording import printable
 
 # Most texts are one plain sentence, and parsing takes fifty times as long as seeing that.
 _MAY_BE_MARKDOWN = re.compile(r"[`\n]|\*\*")
-# The parser drops whatever is nested too deeply.
-_DEEP_LIST = re.compile(r"(?m)^(?:[ \t]*(?:[-+*]|\d+[.)])[ \t]){4}|^[ \t]{12,}(?:[-+*]|\d+[.)])[ \t]")
+# Bullets would hide the signs of an unfenced diff, and the parser drops whatever is nested too deeply.
+_NOT_FOR_LISTS = re.compile(
+    r"(?m)^[ \t]*\+[ \t]|^(?:[ \t]*{0}){{4}}|^[ \t]{{12,}}{0}".format(r"(?:[-+*]|\d+[.)])[ \t]")
+)
 
 
 def _emphasis(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
@@ -47,7 +49,7 @@ _WITHOUT_LISTS = _parser("backticks", "emphasis", "newline", "fence")
 def blocks(text: str) -> Markup:
     if not _MAY_BE_MARKDOWN.search(text):
         return Markup(f"<p>{escape(text)}</p>")
-    parser = _WITHOUT_LISTS if _DEEP_LIST.search(text) else _WITH_LISTS
+    parser = _WITHOUT_LISTS if _NOT_FOR_LISTS.search(text) else _WITH_LISTS
     return Markup(parser.render(printable(text)))  # before the parser can swallow a NUL or a carriage return
 
 

@@ -20,8 +20,8 @@ function applyFilters() {
     (!reviewer || finding.dataset.reviewers.split(" ").includes(reviewer)) &&
     words.every((word) => textOf(finding).includes(word));
   for (const finding of findings) finding.hidden = !matches(finding);
-  for (const group of document.querySelectorAll(".group")) {
-    group.hidden = !group.querySelector(".finding:not([hidden])");
+  for (const pile of document.querySelectorAll(".pile")) {
+    pile.hidden = !pile.querySelector(".finding:not([hidden])");
   }
   const shown = findings.filter((finding) => !finding.hidden).length;
   byId("tally").textContent = `Showing ${shown.toLocaleString("en")} of ${findings.length.toLocaleString("en")}`;

@@ -147,6 +147,8 @@ def test_a_report_can_be_shared_without_giving_away_a_home_folder():
     [
         ("Use `a < b`.", "<p>Use <code>a &lt; b</code>.</p>"),
         ("```\nif x:\n    y\n```", "<pre><code>if x:\n    y</code></pre>"),
+        ("`<a>`, ``b ` c`` and `d", "<p><code>&lt;a&gt;</code>, <code>b ` c</code> and `d</p>"),
+        ("`<a>`, `b` and `c", "<p><code>&lt;a&gt;</code>, <code>b</code> and `c</p>"),
         ("- old\n+ new", "<p>- old<br>\n+ new</p>"),
         ("**Not** __init__, *a or b*", "<p><strong>Not</strong> __init__, *a or b*</p>"),
         ("`x` [a](http://b) ![c](d) <http://e>", "<p><code>x</code> [a](http://b) ![c](d) &lt;http://e&gt;</p>"),

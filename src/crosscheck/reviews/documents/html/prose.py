@@ -10,8 +10,9 @@ from markupsafe import Markup, escape
 
 from crosscheck.engine.wording import printable
 
-# Most texts are one plain sentence, and parsing takes fifty times as long as seeing that.
-_MAY_BE_MARKDOWN = re.compile(r"[`\n]|\*\*")
+# Most texts are one line with a few code spans. Parsing those would double the time that a long report takes.
+_NEEDS_THE_PARSER = re.compile(r"\n|``|\*\*")
+_CODE_SPAN = re.compile(r"`([^`]+)`")
 # Bullets would hide the signs of an unfenced diff, and the parser drops whatever is nested too deeply.
 _NOT_FOR_LISTS = re.compile(
     r"(?m)^[ \t]*\+[ \t]|^(?:[ \t]*{0}){{4}}|^[ \t]{{12,}}{0}".format(r"(?:[-+*]|\d+[.)])[ \t]")
@@ -47,13 +48,13 @@ _WITHOUT_LISTS = _parser("backticks", "emphasis", "newline", "fence")
 
 
 def blocks(text: str) -> Markup:
-    if not _MAY_BE_MARKDOWN.search(text):
-        return Markup(f"<p>{escape(text)}</p>")
+    if not _NEEDS_THE_PARSER.search(text):
+        return Markup(f"<p>{inline(text)}</p>")
     parser = _WITHOUT_LISTS if _NOT_FOR_LISTS.search(text) else _WITH_LISTS
     return Markup(parser.render(printable(text)))  # before the parser can swallow a NUL or a carriage return
 
 
 def inline(text: str) -> Markup:
-    if not _MAY_BE_MARKDOWN.search(text):
-        return escape(text)
+    if not _NEEDS_THE_PARSER.search(text):
+        return Markup(_CODE_SPAN.sub(r"<code>\1</code>", escape(text)) if "`" in text else escape(text))
     return Markup(_WITHOUT_LISTS.renderInline(printable(text).replace("\n", " ")))

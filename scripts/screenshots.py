@@ -25,7 +25,6 @@ from tests.browser.chromium import MISSING, PROGRAM, chromium
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 COLUMNS = 110
-SCALE = 1.5
 
 # Black, red, green, yellow, blue, magenta, cyan, white.
 PALETTE = ["161a21", "ff7f8c", "58d392", "eec255", "82b4ff", "c7a0ff", "7fd6e6", "e8ebf1"]
@@ -78,7 +77,7 @@ def main():
         sys.exit(MISSING)
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         scratch = Path(folder).resolve()
-        options = {"viewport": {"width": 1180, "height": 1200}, "device_scale_factor": SCALE, "color_scheme": "light"}
+        options = {"viewport": {"width": 1180, "height": 1200}, "color_scheme": "light"}
 
         page = browser.new_page(**options)
         page.set_content(terminal_page(scratch))

@@ -56,5 +56,5 @@ def blocks(text: str) -> Markup:
 
 def inline(text: str) -> Markup:
     if not _NEEDS_THE_PARSER.search(text):
-        return Markup(_CODE_SPAN.sub(r"<code>\1</code>", escape(text)) if "`" in text else escape(text))
+        return Markup(_CODE_SPAN.sub(r"<code>\1</code>", str(escape(text))))
     return Markup(_WITHOUT_LISTS.renderInline(printable(text).replace("\n", " ")))

@@ -14,7 +14,13 @@ from harness.sealed import sealed_environment
 PROGRAM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 MISSING = "There is no Chromium on PATH. On Debian: apt-get install chromium"
 
-_FLAGS = ["--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server", "--disable-quic", "--disable-gpu", "--disable-lcd-text"]
+_FLAGS = [
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--no-proxy-server",
+    "--disable-quic",
+    "--disable-gpu",
+    "--disable-lcd-text",
+]
 
 
 @contextlib.contextmanager

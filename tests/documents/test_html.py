@@ -151,8 +151,8 @@ def test_a_report_can_be_shared_without_giving_away_a_home_folder():
         ("`<a>`, `b` and `c", "<p><code>&lt;a&gt;</code>, <code>b</code> and `c</p>"),
         ("- old\n+ new", "<p>- old<br>\n+ new</p>"),
         ("**Not** __init__, *a or b*", "<p><strong>Not</strong> __init__, *a or b*</p>"),
-        ("`x` [a](http://b) ![c](d) <http://e>", "<p><code>x</code> [a](http://b) ![c](d) &lt;http://e&gt;</p>"),
-        ("# `x` &#x202e; \\d\0", "<p># <code>x</code> &amp;#x202e; \\d\\x00</p>"),
+        ("`x` [a](http://b) ![c](d) <http://e>\n", "<p><code>x</code> [a](http://b) ![c](d) &lt;http://e&gt;</p>"),
+        ("# `x` &#x202e; \\d\0 <b>\n", "<p># <code>x</code> &amp;#x202e; \\d\\x00 &lt;b&gt;</p>"),
     ],
 )
 def test_markdown_gives_code_its_look_and_nothing_else_a_meaning(text, markup):

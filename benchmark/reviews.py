@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from pathlib import Path
 from statistics import median
 
 from benchmark.bench import ONE_CALL, Row
@@ -58,4 +59,38 @@ def large_review(bench):
     yield Row("The same, peak memory", max(megabytes), "MB", at_most=250)
 
 
-SCENARIOS = [small_review, large_review]
+def second_review(bench):
+    repository = changed_repository(bench.scratch / "repo", files=40, changed_lines=8)
+    bench.configure("cache.enabled = false")
+    bench.answer_with(with_findings)
+
+    def review():
+        bench.server.calls.clear()
+        seconds = bench.time_command("review", cwd=repository.root).seconds
+        return sum(len((call.system + call.user).encode()) for call in bench.server.calls) / 1000, seconds
+
+    first, _ = review()
+    edited = repository.root / "pkg0/module7.py"
+    edited.write_text(edited.read_text().replace("# checked", "# checked again"))
+    bench.answer_with(lambda call: None)
+    work = "Prompts of a second review, after editing 1 file of 40"
+    yield Row(work, review()[0], "kB", baseline=("the first review", first), ratio_at_most=0.15)
+    sent, seconds = zip(*bench.repeat(review), strict=True)
+    assert not any(sent)
+    yield Row("A review with nothing changed, which calls no model", median(seconds))
+
+
+def run_folder(bench):
+    """Timed inside one process, since the rest of a review is far noisier than this is long."""
+    root = changed_repository(bench.scratch / "repo", files=3, changed_lines=8).root
+    bench.answer_with(with_findings)
+    script = Path(__file__).with_name("time_run_folder.py")
+    for findings, limit in ((0, 0.06), (1000, 1)):
+        seconds = bench.median(
+            lambda n=findings: float(bench.time_process(sys.executable, script, str(n), cwd=root).output)
+        )
+        size = f"{findings:,} findings" if findings else "a small review"
+        yield Row(f"Writing the run folder and report, {size}", seconds, at_most=limit)
+
+
+SCENARIOS = [small_review, large_review, second_review, run_folder]

@@ -25,8 +25,8 @@ def table(header, rows):
 def commands():
     context = click.Context(crosscheck)
     sections = []
-    for name in crosscheck.list_commands(context):
-        command, tool = crosscheck.get_command(context, name), name.replace("-", "_")
+    for name, command in _leaves(crosscheck, context):
+        tool = name.replace("-", "_")
         fields = catalog.load(tool).input_schema["properties"] if tool in catalog.MODULE_BY_OPERATION else None
         rows = [_option_row(option, fields or {}) for option in command.params if not getattr(option, "hidden", False)]
         section = [f"## {name}", command.help + ("\n\nCommand line only." if fields is None else "")]
@@ -36,6 +36,13 @@ def commands():
             section.append(table(["Command line", "MCP and Python", "Meaning"], rows))
         sections.append("\n\n".join(section))
     return "\n\n".join(sections)
+
+
+def _leaves(group, context, prefix=""):
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        is_group = isinstance(command, click.Group)
+        yield from _leaves(command, context, f"{name} ") if is_group else [(prefix + name, command)]
 
 
 def _option_row(option, fields):

@@ -32,7 +32,14 @@ def test_ping_needs_no_working_settings(configure):
 
 
 @pytest.mark.parametrize(
-    "arguments", [{"scoop": "staged"}, {"providers": "openai"}, {"intent": "\udc80"}, {"base": object()}]
+    "arguments",
+    [
+        {"scoop": "staged"},
+        {"max_cost_usd": float("nan")},
+        {"snippet": "k\0e\0y\0"},
+        {"intent": "\udc80"},
+        {"base": object()},
+    ],
 )
 def test_a_bad_argument_raises_the_one_error_type(review, arguments):
     with pytest.raises(crosscheck.CrosscheckError) as raised:

@@ -149,3 +149,10 @@ def test_confer_masks_too_and_says_so(panel, confer):
     result = confer(f"Is {AWS_KEY} valid?", context=f"+DB_PASSWORD={RANDOM}\n")
     assert not any(AWS_KEY in call.user or RANDOM in call.user for call in panel.calls)
     assert "masked" in result.warnings[0]
+
+
+def test_a_secret_in_a_file_that_is_skipped_is_still_a_finding(panel, repo, review):
+    repo.write({"package-lock.json": f'{{"resolved": "{GITHUB_TOKEN}"}}\n'})
+    result = review()
+    assert (result.verdict, result.findings[0].file) == ("needs-fixes", "package-lock.json")
+    assert GITHUB_TOKEN not in Path(result.run_dir, "bundle.json").read_text()

@@ -103,3 +103,9 @@ def test_lanes_can_be_made_to_take_turns(server, everything, review, configure):
     server.respond = respond
     review(providers=["claude", "codex"])
     assert others_running == [0, 0]
+
+
+def test_a_snapshot_that_cannot_be_made_fails_only_the_lanes(everything, repo, cli):
+    (repo.root / "tmp").mkdir()
+    result = cli("review", "--providers", "claude,gemini", "--json", TMPDIR=str(repo.root / "tmp")).json
+    assert [seat["status"] for seat in result["reviews"]] == ["unavailable", "success"]

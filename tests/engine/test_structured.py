@@ -23,6 +23,7 @@ FOUND, CLEAN = opinion(DIVISION).text, opinion().text
         f'It returns {{"ok": true}}. {FOUND}',
         f"{FOUND}\n{FOUND}",
         FOUND.replace('"medium"', '"Medium"').replace(": 6", ': "6"'),
+        FOUND.replace('"medium"', '"Moderate"').replace(": 6", ': "6-7"'),
         FOUND.replace("was removed", "was\nremoved"),
         FOUND.replace("The guard", "The \\ud83d guard"),
         opinion({"title": DIVISION["title"], "severity": "medium", "file": None, "confidence": 3}).text,

@@ -27,6 +27,7 @@ def ground(panel, repo, review):
         {"quote": "+    return total(items) / len(items)"},
         {"quote": "```python\nreturn total(items) / len(items)\n```"},
         {"quote": "return total(items) ... len(items)"},
+        {"quote": "return total(...) / len(…)"},
         {"quote": "if not items:\n    return 0"},
         {"quote": "      -|        return 0\n    6  |    return total(items) / len(items)"},
         {"quote": "total(items)", "line": 5},

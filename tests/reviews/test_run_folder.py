@@ -115,7 +115,7 @@ def test_two_runs_at_once_get_their_own_folders_and_cannot_share_a_named_one(pan
 def test_a_named_folder_loses_none_of_the_users_files(panel, repo, review, tmp_path):
     (tmp_path / "site").mkdir()
     (tmp_path / "site/index.html").write_text("Mine.")
-    with pytest.raises(CrosscheckError, match="which no review wrote"):
+    with pytest.raises(CrosscheckError, match="no review wrote"):
         review(run_dir=tmp_path / "site")
     assert (tmp_path / "site/index.html").read_text() == "Mine."
 
@@ -125,3 +125,9 @@ def test_no_reviewers_name_leads_out_of_the_folder_or_into_anothers(cli, tmp_pat
         (tmp_path / f"{number}.json").write_text(json.dumps({"reviewer": name, "findings": []}))
     assert cli("merge", *tmp_path.glob("*.json"), "--run-dir", tmp_path / "run").code == 0
     assert len(list(tmp_path.glob("run/*/done.json"))) == 6 and not (tmp_path / "run/judge").exists()
+
+
+def test_earlier_runs_inside_the_repository_are_not_reviewed(panel, repo, review, configure):
+    configure('review.runs_dir = "docs/reviews"')
+    results = [review(), review(run_dir="out"), review(full=True)]
+    assert [result.coverage.reviewed for result in results] == [["shop.py"]] * 3

@@ -59,6 +59,7 @@ def crosscheck() -> None:
 def main(arguments: list[str] | None = None) -> None:
     # Start-up only allocates what will live until exit, so looking for garbage in it is time lost.
     gc.set_threshold(100_000)
+    sys.stdout, sys.stderr = (stream or io.StringIO() for stream in (sys.stdout, sys.stderr))  # None after `>&-`
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

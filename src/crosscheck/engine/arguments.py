@@ -27,7 +27,7 @@ class Arg(Struct, frozen=True):
 
 
 Count = Annotated[int, Meta(ge=1)]
-PathText = Annotated[str, Meta(pattern=r"^[^\x00]+\Z")]
+PathText = Annotated[str, Meta(pattern=r"^[^\x00]+\Z", max_length=4096)]
 Repo = Annotated[PathText | None, Arg("The repository's path. Default: the current folder.", metavar="DIR")]
 Providers = Annotated[
     list[str] | None,

@@ -28,7 +28,8 @@ class Estimate(Struct, frozen=True):
 
 
 async def estimate(run: Run, panelist: Panelist, requests: Sequence[Request]) -> Estimate:
-    to_pay = [request for request in requests if not await run.is_cached(panelist, request)]
+    is_free = panelist.backend.listing(panelist.model).usd_per_mtok == (0, 0)
+    to_pay = [] if is_free else [request for request in requests if not await run.is_cached(panelist, request)]
     return Estimate(
         provider=panelist.name,
         model=panelist.model,

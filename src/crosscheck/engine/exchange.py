@@ -20,6 +20,7 @@ from crosscheck.engine.gate import Gate
 from crosscheck.engine.ledger import Ledger, cache_key
 from crosscheck.engine.retry import RetryPolicy
 from crosscheck.engine.structured import Reader, repair_prompt, without_reasoning
+from crosscheck.errors import CrosscheckError
 from crosscheck.events import CallState, Listener, Progress
 from crosscheck.system.files import as_file_name
 
@@ -47,6 +48,11 @@ def elapsed_ms(since: float) -> int:
     return round((time.monotonic() - since) * 1000)
 
 
+def _without_snapshot(error: CrosscheckError) -> Completion:
+    """What stops one backend from starting, such as a repository too large to copy, does not stop the others."""
+    return Completion(failure=Failure(FailureKind.UNAVAILABLE, str(error)), tokens=Tokens())
+
+
 class Exchange(Generic[T]):
     def __init__(
         self, terms: Terms, panelist: Panelist, reader: Reader[T], gate: Gate, purpose: str, task: str
@@ -66,7 +72,10 @@ class Exchange(Generic[T]):
         self._last_activity = time.time()
 
     async def run(self, request: Request) -> Reply[T]:
-        key = await cache_key(self._panelist, request, self._terms.workspace)
+        try:
+            key = await cache_key(self._panelist, request, self._terms.workspace)
+        except CrosscheckError as error:
+            return self._reply(_without_snapshot(error), None)
         if not self._terms.fresh and (cached := self._terms.ledger.recall(key)):
             value, failure = self._reader.read(cached.text)
             if failure is None:
@@ -128,7 +137,7 @@ class Exchange(Generic[T]):
                 return Completion(failure=Failure(FailureKind.COST_LIMIT, f"not asked. {refusal}")), None
             started, self._characters = time.monotonic(), 0
             try:
-                completion, value = self._read(await self._panelist.backend.complete(request, self._context()))
+                completion, value = self._read(await self._complete(request))
                 cost = await self._price(request, completion)
             except asyncio.CancelledError:
                 # The vendor bills for the work done until we hung up.
@@ -140,6 +149,12 @@ class Exchange(Generic[T]):
                 raise
             self._settle(request, completion, cost, started)
             return completion, value
+
+    async def _complete(self, request: Request) -> Completion:
+        try:
+            return await self._panelist.backend.complete(request, self._context())
+        except CrosscheckError as error:
+            return _without_snapshot(error)
 
     def _context(self) -> Context:
         return Context(self._on_text, self._terms.workspace, self._log_folder())

@@ -1,6 +1,7 @@
 """One typed async function becomes a Python function, an MCP tool and a command. Nothing is declared twice."""
 
 import inspect
+import math
 import os
 from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property, update_wrapper
@@ -89,9 +90,7 @@ class Operation(Generic[P, R]):
     def _validate(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         # Hosts send null for what they leave out.
         given = {name: value for name, value in arguments.items() if value is not None}
-        for name, value in given.items():
-            if type(value) in (int, float) and self.input_schema["properties"].get(name, {}).get("type") == "string":
-                given[name] = str(value)  # phase 3, or a timeout in milliseconds
+        given = {name: self._as_meant(name, value) for name, value in given.items()}
         try:
             encoded = msgspec.json.encode(given, enc_hook=_path_as_text)
             return msgspec.structs.asdict(msgspec.json.decode(encoded, type=self._arguments_type))
@@ -102,6 +101,17 @@ class Operation(Generic[P, R]):
         except TypeError as error:
             problem, hint = str(error), "Pass text, numbers, paths and lists."
         raise invalid_argument(f"Bad arguments to {self.name}: {problem}.", hint)
+
+    def _as_meant(self, name: str, value: Any) -> Any:
+        """Takes phase 3 for "3" and one provider for a list of one, and refuses what JSON would hide."""
+        wanted = self.input_schema["properties"].get(name, {}).get("type")
+        if isinstance(value, float) and not math.isfinite(value):
+            raise invalid_argument(f"`{name}` is {value}.", "Give a number.")
+        if isinstance(value, str) and "\0" in value:  # secrets could not be recognised in it
+            raise invalid_argument(f"`{name}` is binary or UTF-16, not UTF-8 text.", "Save or pipe it as UTF-8.")
+        if wanted == "array" and isinstance(value, str | os.PathLike):
+            return [value]
+        return str(value) if wanted == "string" and type(value) in (int, float) else value
 
     def _hint(self, problem: str) -> str:
         for name, field in self.input_schema["properties"].items():

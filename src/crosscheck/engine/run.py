@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Mapping
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -169,7 +169,11 @@ class Run:
 
     async def is_cached(self, panelist: Panelist, request: Request) -> bool:
         terms = await self.terms()
-        return not terms.fresh and terms.ledger.recall(await cache_key(panelist, request, self.snapshot)) is not None
+        with suppress(CrosscheckError):  # asking will fail this one panelist with it
+            return (
+                not terms.fresh and terms.ledger.recall(await cache_key(panelist, request, self.snapshot)) is not None
+            )
+        return False
 
     async def state_folder(self) -> Path:
         return await self._state_folder_of(self.root)

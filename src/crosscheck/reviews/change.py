@@ -39,6 +39,8 @@ class Change(Struct, frozen=True):
     missed: list[Skipped] = []
     secret_files: list[SourceFile] = []
     """Also listed as skipped. Kept only to be scanned, never to be sent."""
+    machine_written: list[SourceFile] = []
+    """The same."""
     base_project_files: dict[str, bytes] = {}
 
 
@@ -101,10 +103,15 @@ class _Reader:
         base = await self._git.read_blobs(self._span.base, [*PROJECT_FILES, *names])
         self._change.base_project_files.update({name: base.pop(name) for name in PROJECT_FILES if name in base})
         attributes = skipping.Attributes(base)
+        own_output = skipping.run_folders(entry.path for entry in entries if entry.status == "?")
         for entry in sorted(entries, key=lambda entry: entry.name):
             reason = skipping.reason_to_skip(entry.path, entry.old_path, attributes)
+            if entry.status == "?" and entry.path.startswith(own_output):
+                reason = skipping.OWN_OUTPUT
             if reason == skipping.SECRET_FILE:
-                self._keep_secret_file(entry)
+                self._change.secret_files.append(self._to_scan(entry))
+            elif reason in (skipping.GENERATED, skipping.LOCK_FILE):
+                self._change.machine_written.append(self._to_scan(entry))
             if reason:
                 self._change.skipped.append(Skipped(entry.path, reason))
             else:
@@ -120,15 +127,15 @@ class _Reader:
             return
         if skipping.was_generated(file):
             change.skipped.append(Skipped(entry.path, skipping.GENERATED))
+            change.machine_written.append(file)
         else:
             change.files.append(file)
 
-    def _keep_secret_file(self, entry: Entry) -> None:
+    def _to_scan(self, entry: Entry) -> SourceFile:
         try:
-            file = self._untracked_file(entry) if entry.status == "?" else source_file(entry)
+            return self._untracked_file(entry) if entry.status == "?" else source_file(entry)
         except _LeftOutError:
-            file = SourceFile(entry.path, "added", "", [])
-        self._change.secret_files.append(file)
+            return SourceFile(entry.path, "added", "", [])
 
     async def _tracked_file(self, entry: Entry) -> SourceFile:
         if entry.status == "U":

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from enum import StrEnum, auto
-from typing import Literal
+from typing import Literal, Self
 
 from msgspec import Struct
 
 from crosscheck.engine.structured import Word
+from crosscheck.formats.severity import level_named
 
 Status = Literal["confirmed", "unconfirmed", "contested", "rejected", "dismissed"]
 Decision = Literal["accepted", "dismissed"]
@@ -22,6 +23,12 @@ class Severity(Word):
     MEDIUM = auto()
     LOW = auto()
     INFO = auto()
+
+    @classmethod
+    def _missing_(cls, value: object) -> Self | None:
+        """Models and tools have other words for these too."""
+        level = level_named(str(value))
+        return cls(level) if level else None
 
     @property
     def rank(self) -> int:

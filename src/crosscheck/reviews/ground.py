@@ -9,14 +9,13 @@ from itertools import accumulate, islice
 from msgspec.structs import replace
 
 from crosscheck.reviews.excerpt import heading
-from crosscheck.reviews.finding import Claim, CodeLine, Finding, Report, Verification, fingerprint
+from crosscheck.reviews.finding import Claim, Finding, Report, Verification, fingerprint
 from crosscheck.reviews.source_file import SourceFile
 from crosscheck.reviews.subject import Subject
 
 _NEAR_ROWS = 3
 _MAX_SHOWN_ROWS = 8
 _CONTEXT_ROWS = 2
-_MAX_SHOWN_CHARACTERS = 400
 _MAX_ELIDED_ROWS = 60
 _MAX_OCCURRENCES = 1000
 _MIN_FRAGMENT = 6
@@ -24,7 +23,7 @@ _MIN_MOVED_CODE = 12
 _GUTTER = re.compile(r"^ *\d* ?[ +-]?\|", re.MULTILINE)
 _LOOSE_GUTTER = re.compile(r"^(?: *\d+[:│ ] *)?[+-]?", re.MULTILINE)
 _CODE_FENCE = re.compile(r"^\s*```\w*\s*$", re.MULTILINE)
-_ELLIPSIS = re.compile(r"^\s*(?:(?://|#)\s*)?(?:\.\.\.|…)\s*$|\s(?:\.\.\.|…)(?:\s|$)", re.MULTILINE)
+_ELLIPSIS = re.compile(r"(?:^ *(?://|#) *)?(?:\.\.\.|…)", re.MULTILINE)
 
 
 class Grounder:
@@ -118,7 +117,7 @@ class Grounder:
         views = self._views_of(file)
         if wanted and (standing or len(views) > 1):
             for rows in views[0 if standing else 1].find([text.removesuffix("…") for text in wanted]):
-                lines = [line for line in _shown(file, rows) if line.mark != ("-" if standing else "+")]
+                lines = [line for line in file.code(rows) if line.mark != ("-" if standing else "+")]
                 if fingerprint(lines)[: len(wanted)] == wanted and (
                     standing or "-" in file.marks[rows.start : rows.stop]
                 ):
@@ -200,13 +199,8 @@ def _placed(report: Report, file: SourceFile, rows: range) -> Report:
     shown = rows[:_MAX_SHOWN_ROWS]
     around = (*range(shown.start - _CONTEXT_ROWS, shown.start), *range(shown.stop, shown.stop + _CONTEXT_ROWS))
     beside = [row for row in around if 0 <= row < len(file.lines) and file.marks[row] != "-"]
-    context = tuple(line for row in beside for line in _shown(file, range(row, row + 1)))
-    return replace(report, claim=claim, code=tuple(_shown(file, shown)), context=context, within=file.header_of(rows))
-
-
-def _shown(file: SourceFile, rows: range) -> Iterator[CodeLine]:
-    for line in file.code(rows):
-        yield replace(line, text=f"{line.text[:_MAX_SHOWN_CHARACTERS]}…") if line.text[_MAX_SHOWN_CHARACTERS:] else line
+    context = file.code(beside)
+    return replace(report, claim=claim, code=file.code(shown), context=context, within=file.header_of(rows))
 
 
 def _rows_at(file: SourceFile, line: int | None) -> range | None:

@@ -25,10 +25,10 @@ class Lineup(Struct, frozen=True):
 
 
 def reviewers_wish(
-    run: Run, providers: Sequence[str] | None, everyone: bool, exclude: Sequence[str] | None, holder: str | None
+    run: Run, providers: Sequence[str] | None, everyone: bool, exclude: Sequence[str] | None, role: str | None = "code"
 ) -> Wish:
-    """`holder` has the role for this kind of review."""
     settings = run.settings
+    holder = getattr(settings.roles, role) if role else None
     wish = wish_of(
         providers, everyone, exclude, settings.review.default_reviewers, [holder] if holder else [], settings.providers
     )

@@ -17,6 +17,7 @@ from crosscheck.reviews.patch import display_path
 from crosscheck.reviews.scope import Scope, Span, locate
 from crosscheck.reviews.source_file import SourceFile
 from crosscheck.reviews.subject import Subject
+from crosscheck.settings import layers
 from crosscheck.system.files import is_inside
 from crosscheck.system.git import Git
 
@@ -50,7 +51,7 @@ async def open_change(run: Run, scope: Scope, paths: Sequence[str], rule_files: 
     )
     run.state = State(base=span.base, head=span.head, staged=scope.kind == "staged")
     if span.head:
-        run.project_files = change.base_project_files  # a change cannot rewrite the rules that it is reviewed by
+        _use_settings_of_base(run, change)
     if scope.is_default and run.env.is_on("CI") and not (change.files or change.missed):
         raise invalid_argument(
             "There are no uncommitted changes, and under CI that means the wrong thing was about to be reviewed.",
@@ -88,6 +89,19 @@ def repository_path(run: Run, path: Path) -> str | None:
     absolute = path.parent.resolve() / path.name
     inside = run.root is not None and absolute.is_relative_to(run.root)
     return display_path(os.fsencode(absolute.relative_to(run.root).as_posix())) if run.root and inside else None
+
+
+def _use_settings_of_base(run: Run, change: Change) -> None:
+    """A change cannot rewrite the rules that it is reviewed by."""
+    run.project_files = change.base_project_files
+    for name, content in change.base_project_files.items():
+        try:
+            layers.parse(name, content)
+        except CrosscheckError as error:
+            hint = (
+                f"That is the copy in the base, {change.span.base[:12]}: correct it there, or review uncommitted work."
+            )
+            raise CrosscheckError(error.code, error.message, hint) from error
 
 
 def _in_checkout(root: Path, names: Sequence[str]) -> dict[str, bytes]:

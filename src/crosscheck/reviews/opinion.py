@@ -1,5 +1,6 @@
 """The shape of a reviewer's reply."""
 
+import re
 from enum import auto
 from functools import cache
 from typing import Annotated
@@ -19,18 +20,20 @@ class RawFinding(Struct, frozen=True, kw_only=True):
     severity: Severity
     category: str | None = None
     file: str | None = None
-    line: int | None = None
+    line: int | str | None = None
+    """Asked for as a number, and sometimes written as a range."""
     quote: str | None = None
     explanation: str | None = None
     recommendation: str | None = None
 
     def as_claim(self) -> Claim:
+        first = re.search(r"(?<![\d-])\d{1,9}(?!\d)", str(self.line))
         return Claim(
             title=" ".join(self.title.split()),
             severity=self.severity,
             category=(self.category or "other").strip().lower(),
             file=self.file or None,
-            line=self.line if self.line and 0 < self.line < 2**31 else None,
+            line=int(first[0]) or None if first else None,
             quote=self.quote or "",
             explanation=(self.explanation or "").strip(),
             recommendation=(self.recommendation or "").strip(),

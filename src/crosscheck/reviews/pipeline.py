@@ -212,5 +212,7 @@ def _why_empty(span: Span) -> str:
     if span.unborn:
         return "This repository has no commits yet, and no files in this scope. Add some, then review them."
     if span.scope.kind == "uncommitted":
-        return "There are no uncommitted changes. To review commits, use --commit HEAD or --base main."
-    return f"There are no changes in {span.scope}."
+        return (
+            "There are no uncommitted changes, submodules apart. To review commits, use --commit HEAD or --base main."
+        )
+    return f"There are no changes in {span.scope}. To review work that is not staged or committed, give no scope."

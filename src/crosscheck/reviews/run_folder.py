@@ -18,6 +18,7 @@ from crosscheck.engine.run import Run
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.reviews.finding import Claim
 from crosscheck.reviews.result import Review, Seat
+from crosscheck.reviews.skipping import RUN_ID, RUN_MARKER
 from crosscheck.reviews.stage_files import DONE, STDERR_LOG, STREAM_LOG, as_json, stage_files
 from crosscheck.system.files import as_file_name, confine, write_atomically
 from crosscheck.system.idle import when_idle
@@ -26,10 +27,9 @@ KEPT_RUNS = 50
 """In the default place only; folders that the user chose are never pruned."""
 
 _BUNDLE, _FOLLOW_UPS, _REPORT = "bundle.json", "follow-ups.md", "index.html"
-_LOCK = ".crosscheck-run"
+_LOCK = f"{RUN_MARKER}.lock"
 _JUDGE, _PROMPTS = "judge", "prompts"
 _STAGE_FILES = (DONE, "status.json", "report.md", "findings.json", "summary.md", "verdict.json", STREAM_LOG, STDERR_LOG)
-_RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
 
 
 class Record(Struct, frozen=True):
@@ -65,6 +65,7 @@ class RunFolder:
                 message = f"Another review is writing to {folder.path}."
                 raise CrosscheckError(ErrorCode.STORAGE_FAILED, message, "Wait, or give another --run-dir.") from error
             run.on_close(lock.release)
+            write_atomically(folder.path / RUN_MARKER, b"")
             folder._clear()
         return folder
 
@@ -152,10 +153,18 @@ class RunFolder:
         return folder
 
     def _refuse_to_overwrite(self) -> None:
-        """A folder that no review has used may hold an index.html of the user's own."""
-        theirs = [name for name in (_FOLLOW_UPS, _REPORT) if (self.path / name).exists()]
-        if theirs and not (self.path / _BUNDLE).exists() and not any(self.path.glob(f"*/{STREAM_LOG}")):
-            raise invalid_argument(f"{self.path} holds {theirs[0]}, which no review wrote.", "Give another --run-dir.")
+        """Any other folder may hold an index.html, or a folder named like a reviewer, that is the user's own."""
+        entries = [entry for entry in self.path.iterdir() if entry.name != _LOCK]
+        bundle = self.path / _BUNDLE
+        if (
+            not entries
+            or (self.path / RUN_MARKER).exists()
+            or (bundle.is_file() and b'"verdict"' in bundle.read_bytes())
+        ):
+            return
+        raise invalid_argument(
+            f"{self.path} holds files that no review wrote.", "Give a new or empty folder as --run-dir."
+        )
 
     def _clear(self) -> None:
         """An earlier run's files must not pass for this one's. Nothing else in the folder is touched."""
@@ -184,6 +193,6 @@ def _with_logs(seat: Seat, folder: str) -> Seat:
 
 def _prune(parent: Path) -> None:
     with contextlib.suppress(OSError):
-        runs = [entry for entry in parent.iterdir() if _RUN_ID.fullmatch(entry.name)]
+        runs = [entry for entry in parent.iterdir() if re.fullmatch(RUN_ID, entry.name)]
         for old in sorted(runs, key=lambda entry: entry.lstat().st_mtime_ns, reverse=True)[KEPT_RUNS:]:
             shutil.rmtree(old, ignore_errors=True)

@@ -1,6 +1,7 @@
 """Which files are deliberately not reviewed. Only names and the base decide, so a change cannot exempt itself."""
 
 import re
+from collections.abc import Iterable
 
 from crosscheck.engine import attributes
 from crosscheck.engine.attributes import attribute_files as attribute_files
@@ -11,6 +12,7 @@ SECRET_FILE = "secret file"
 BINARY = "binary"
 ENCRYPTED = "encrypted with git-crypt"
 GENERATED = "generated"
+LOCK_FILE = "lock file"
 
 _LOCK_FILES = {
     *("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "packages.lock.json", "go.sum", "go.work.sum"),
@@ -29,7 +31,10 @@ _PROGRAM_SUFFIXES = {
     *("mjs", "php", "pl", "ps1", "psm1", "py", "rb", "rs", "sh", "sql", "swift", "ts", "tsx", "vue", "zsh"),
 }
 _GENERATED_MARKER = re.compile(r"\W{1,8}(@generated\b|(code )?(auto-?)?generated\b.*\bdo not (edit|modify)\b)", re.I)
-_RUN_FOLDER = re.compile(r"(^|/)\d{8}-\d{6}-[0-9a-f]{6}/(bundle\.json|prompts/[^/]+\.txt)$")
+RUN_ID = r"\d{8}-\d{6}-[0-9a-f]{6}"
+RUN_MARKER = ".crosscheck-run"
+"""In a run folder that the user named."""
+OWN_OUTPUT = "output of an earlier review"
 
 
 def reason_by_name(path: str, old_path: str) -> str | None:
@@ -37,10 +42,10 @@ def reason_by_name(path: str, old_path: str) -> str | None:
         return SECRET_FILE
     name = path.rpartition("/")[2].lower()
     if name in _LOCK_FILES or name.endswith(".lock"):
-        return "lock file"
+        return LOCK_FILE
     if name.endswith(_GENERATED_ENDINGS):
         return GENERATED
-    return "output of an earlier review" if _RUN_FOLDER.search(path) else None
+    return None
 
 
 class Attributes(attributes.Attributes):
@@ -57,6 +62,12 @@ def reason_to_skip(path: str, old_path: str, base: Attributes) -> str | None:
     reasons = [reason_by_name(name, name) or base.reason(name) for name in dict.fromkeys((path, old_path))]
     private = [reason for reason in reasons if reason in (SECRET_FILE, ENCRYPTED)]
     return private[0] if private else reasons[0] if all(reasons) else None
+
+
+def run_folders(untracked: Iterable[str]) -> tuple[str, ...]:
+    """Only untracked files count as our own output: a commit could hide anything under such a name."""
+    found = (re.match(rf"(?:.*/)?{RUN_ID}/|.+/(?={re.escape(RUN_MARKER)}$)", path) for path in untracked)
+    return tuple({match[0] for match in found if match})
 
 
 def is_program(path: str, head: bytes) -> bool:

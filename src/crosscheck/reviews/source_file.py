@@ -1,7 +1,7 @@
 """A file under review, whole, with its removed lines in place."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate
 
@@ -14,6 +14,7 @@ _DEFINITION = re.compile(
     r"[\w$][^;(]{0,200}\([^;]{0,300}\{\s*$)"
 )
 _BLOCK_REACH = 60
+_MAX_SHOWN_CHARACTERS = 400
 
 
 class SourceFile:
@@ -46,8 +47,9 @@ class SourceFile:
         """The runs of changed rows."""
         return [range(*run.span()) for run in re.finditer(r"[+-]+", self.marks)]
 
-    def code(self, rows: range) -> tuple[CodeLine, ...]:
-        return tuple(CodeLine(self.numbers[row], self.marks[row], self.lines[row]) for row in rows)
+    def code(self, rows: Iterable[int]) -> tuple[CodeLine, ...]:
+        """To be shown, so a very long line is shortened."""
+        return tuple(CodeLine(self.numbers[row], self.marks[row], _shortened(self.lines[row])) for row in rows)
 
     def enclosing_block(self, rows: range) -> range:
         """The function around these rows, judged by indentation, or just the rows when none is near."""
@@ -86,6 +88,10 @@ class SourceFile:
                     break
                 deepest = depth
         return None, 0
+
+
+def _shortened(line: str) -> str:
+    return f"{line[:_MAX_SHOWN_CHARACTERS]}…" if len(line) > _MAX_SHOWN_CHARACTERS else line
 
 
 def _indent(line: str) -> int:

@@ -34,6 +34,9 @@ class Subject:
             self.files[file.path], hits = withholding.mask_file(file, own_keys)
             self.withheld += withholding.withheld_from(self.files[file.path], hits)
             claims += withholding.secret_claims(self.files[file.path], hits)
+        for file in change.machine_written:
+            masked, hits = withholding.mask_file(file, own_keys)
+            claims += withholding.secret_claims(masked, [hit for hit in hits if hit.certain])
         for file in change.secret_files:
             self.withheld.append(Withheld(file.path, "whole file"))
             if claim := withholding.secret_file_claim(file, withholding.mask_file(file, own_keys)[1]):

@@ -70,7 +70,7 @@ async def merge(
 async def _bench(
     run: Run, providers: list[str] | None, everyone: bool, exclude: list[str] | None, judge: str | None
 ) -> tuple[list[Panelist], Panelist | None]:
-    wish = replace(reviewers_wish(run, providers, everyone, exclude, run.settings.roles.code), diff_only=False)
+    wish = replace(reviewers_wish(run, providers, everyone, exclude), diff_only=False)
     named_judge = await choose_judge(run, wish, judge)
     if judge and not providers and not everyone:  # naming only a judge sends the code to nobody else
         members = []

@@ -20,6 +20,7 @@ from crosscheck.reviews.run_folder import RunFolder
 from crosscheck.reviews.scope import choose_scope
 from crosscheck.settings.model import BuiltInLens
 
+Ref = Annotated[str, Meta(max_length=1000)]
 Note = Annotated[str, Meta(max_length=20_000)]
 
 
@@ -29,11 +30,11 @@ async def review(
     kind: Annotated[Kind | None, Arg("What to look for. Default: code.", positional=True)] = None,
     *,
     scope: Annotated[
-        str | None, Arg("uncommitted (the default), staged, base:<ref>, commit:<sha> or ref:<a>..<b>.")
+        Ref | None, Arg("uncommitted (the default), staged, base:<ref>, commit:<sha> or ref:<a>..<b>.")
     ] = None,
     uncommitted: Annotated[bool, Arg("Review staged, unstaged and untracked changes.")] = False,
-    base: Annotated[str | None, Arg("Review HEAD against its merge base with this ref.", metavar="REF")] = None,
-    commit: Annotated[str | None, Arg("Review one commit.", metavar="SHA")] = None,
+    base: Annotated[Ref | None, Arg("Review HEAD against its merge base with this ref.", metavar="REF")] = None,
+    commit: Annotated[Ref | None, Arg("Review one commit.", metavar="SHA")] = None,
     target: Annotated[Note | None, Arg("A label for the run. Alone, it can say `last commit`.", metavar="TEXT")] = None,
     path: Annotated[list[PathText] | None, Arg("Only files that match, from the root.", metavar="GLOB")] = None,
     plan_file: Annotated[
@@ -88,16 +89,11 @@ async def review(
         extra_instructions=extra_instructions,
     )
     made = await commission(run, asked)
-    wish = replace(reviewers_wish(run, providers, all, exclude, _holder(run, asked)), diff_only=of_change)
+    role = None if phase else "code" if kind == "security" else kind  # a phase is for a whole panel
+    wish = replace(reviewers_wish(run, providers, all, exclude, role), diff_only=of_change)
     lineup = await choose_lineup(run, wish, judge, judging=not skip_judge) if made.opened.subject.files else Lineup()
     folder = named_folder or await RunFolder.for_run(run, html=not skip_html)
-    label, afresh = Label(kind, target or made.opened.target), full or run.options.get("fresh", False)
+    label, afresh = Label(kind, run.mask(target or made.opened.target)), full or run.options.get("fresh", False)
     order = Order(label=label, quorum=quorum, judging=not skip_judge, afresh=afresh)
     pipeline = Pipeline(run, order, made, lineup, await Memory.of(run, made.opened.shared_dismissals), folder)
     return await (pipeline.dry_run() if dry_run else pipeline.review())
-
-
-def _holder(run: Run, asked: Asked) -> str | None:
-    """A phase is for a whole panel, so it never goes to the holder of a role."""
-    roles = run.settings.roles
-    return None if asked.phase else {"plan": roles.plan, "tests": roles.tests}.get(asked.kind, roles.code)

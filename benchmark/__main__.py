@@ -10,11 +10,15 @@ import tempfile
 from pathlib import Path
 
 import crosscheck
-from benchmark import reviews, serving, start_up
+from benchmark import lanes, merging, reviews, serving, snapshot, start_up
 from benchmark.bench import Bench
 
 # A scenario is a function that takes a Bench and yields Rows.
-SCENARIOS = {scenario.__name__: scenario for module in (start_up, reviews, serving) for scenario in module.SCENARIOS}
+SCENARIOS = {
+    scenario.__name__: scenario
+    for module in (start_up, reviews, merging, serving, lanes, snapshot)
+    for scenario in module.SCENARIOS
+}
 
 
 def main():

@@ -84,7 +84,7 @@ def test_fingerprints_survive_moved_lines_and_rewording(panel, repo, cli):
     assert fingerprints(DIVISION | {"title": "Crash on no items", "severity": "high"}) == before
 
 
-def test_it_comes_back_through_merge(server, keys, repo, cli, tmp_path):
+def test_it_comes_back_whole_through_merge(server, keys, repo, cli, tmp_path):
     keys("openai")
     server.respond = lambda call: opinion(INJECTION, DIVISION, INVENTED)
     written = cli("review", "--format", "sarif", "--skip-judge").out
@@ -96,11 +96,8 @@ def test_it_comes_back_through_merge(server, keys, repo, cli, tmp_path):
     (tmp_path / "review.sarif").write_text(written)
     merged = cli("merge", tmp_path / "review.sarif", "--skip-judge", "--json").json
     assert merged["verdict"] == "blocked"
-    for found, said in zip(merged["findings"], [INJECTION, DIVISION], strict=True):
-        assert all(found[name] == said[name] for name in ("title", "severity", "file", "line"))
-        assert said["explanation"] in found["explanation"]
-        assert said["recommendation"] in found["explanation"] + found["recommendation"]
-        assert found["verification"] == "grounded"
+    assert [{name: found[name] for name in DIVISION} for found in merged["findings"]] == [INJECTION, DIVISION]
+    assert {found["verification"] for found in merged["findings"]} == {"grounded"}
 
 
 def test_a_failed_review_comes_back_as_a_failure(repo, cli, tmp_path):

@@ -11,6 +11,10 @@ from crosscheck.backends.backend import Completion, Context, Probe, Request, Tra
 from crosscheck.backends.prices import Listing, Tokens
 
 _STEPS = 5
+_NOTE = (
+    "No model was asked: the replies are bundled, model-written samples. Checking, merging and ranking them was real. "
+    "With a key or a logged-in CLI, `crosscheck demo --live` asks real models."
+)
 
 
 def sample_backends(pause_s: float) -> list["SampleBackend"]:
@@ -44,7 +48,7 @@ class SampleBackend:
         for step in range(_STEPS):
             context.on_text(len(text) * step // _STEPS)
             await asyncio.sleep(self._pause_s / _STEPS)
-        return Completion(text=text)
+        return Completion(text=text, warnings=(_NOTE,))
 
     def _reply(self, request: Request) -> dict[str, Any]:
         wanted = (request.schema or {})["properties"]

@@ -5,8 +5,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from crosscheck.demo.sample_backend import sample_backends
 from crosscheck.engine.runtime import Runtime
 from crosscheck.events import Listener, Notice
@@ -15,10 +13,6 @@ from crosscheck.system.git import Git
 from crosscheck.tools.reviewing import review
 
 _INTENT = "Add order search, a page size and partial refunds."
-_SAMPLES = (
-    "No model was asked: the replies are bundled, model-written samples. Checking, merging and ranking them was real. "
-    "With an API key set, `crosscheck demo --live` asks real models."
-)
 
 
 async def run_demo(*, live: bool, listen: Listener) -> Review:
@@ -34,8 +28,7 @@ async def run_demo(*, live: bool, listen: Listener) -> Review:
     env = {"PATH": os.environ.get("PATH", os.defpath), "CROSSCHECK_CONFIG": os.devnull}
     backends = sample_backends(pause_s=0.5 if sys.stderr.isatty() else 0)
     async with Runtime(door="cli", env=env, cwd=root, backends=backends) as runtime:
-        result = await review.call(runtime, arguments, listen)
-    return replace(result, warnings=[*result.warnings, _SAMPLES])
+        return await review.call(runtime, arguments, listen)
 
 
 async def build_repository(root: Path) -> None:

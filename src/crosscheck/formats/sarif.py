@@ -55,7 +55,7 @@ class _RunReader:
             if why := _why_not_a_finding(result):
                 self._tally.leave_out(why)
             else:
-                self._tally.findings.append(self._finding(result))
+                self._tally.findings.append(result.properties.crosscheck or self._finding(result))
 
     def _finding(self, result: Result) -> ForeignFinding:
         index = max(result.rule_index, result.rule.index)

@@ -2,6 +2,8 @@
 
 from msgspec import Struct, field
 
+from crosscheck.formats.foreign import ForeignFinding
+
 
 class _Object(Struct, frozen=True, rename="camel"):
     pass
@@ -17,6 +19,8 @@ class Message(_Object, frozen=True):
 class Properties(_Object, frozen=True):
     security_severity: object = field(default=None, name="security-severity")
     tags: object = None
+    crosscheck: ForeignFinding | None = None
+    """In our own logs: the finding exactly as it was."""
 
 
 class Configuration(_Object, frozen=True):

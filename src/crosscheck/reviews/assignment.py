@@ -40,6 +40,20 @@ class Task(Struct, frozen=True):
     recheck_ids: list[str]
 
 
+class Assigner:
+    """Reviewers in the same position share one assignment, which for a large change is megabytes of text."""
+
+    def __init__(self, brief: Brief, splitter: Splitter, grounder: Grounder) -> None:
+        self._brief = brief
+        self.splitter = splitter
+        self.grounder = grounder
+        self._made: dict[tuple[object, ...], Assignment] = {}
+
+    def assign(self, budget: int, paths: list[str], earlier: Sequence[Finding]) -> "Assignment":
+        new = Assignment(self._brief, budget, self.splitter, paths, earlier, self.grounder)
+        return self._made.setdefault((budget, tuple(paths), *(finding.id for finding in earlier)), new)
+
+
 class Assignment:
     def __init__(
         self,

@@ -1,6 +1,5 @@
 """The numbered diff that models read: each change, with the function around it."""
 
-from collections.abc import Iterator
 
 from crosscheck.reviews.source_file import SourceFile
 
@@ -15,8 +14,8 @@ def heading(file: SourceFile, note: str = "") -> str:
 
 def numbered_change(file: SourceFile) -> list[str]:
     if len(file.lines) <= _WHOLE_FILE_ROWS or not file.changes:
-        return list(_numbered(file, [range(len(file.lines))]))
-    return list(_numbered(file, _joined([_with_context(file, rows) for rows in file.changes])))
+        return _numbered(file, [range(len(file.lines))])
+    return _numbered(file, _joined([_with_context(file, rows) for rows in file.changes]))
 
 
 def numbered_around(file: SourceFile, rows: range, reach: int) -> str:
@@ -43,12 +42,13 @@ def _joined(spans: list[range]) -> list[range]:
     return joined
 
 
-def _numbered(file: SourceFile, spans: list[range]) -> Iterator[str]:
-    marks, lines, numbers = file.marks, file.lines, file.numbers
+def _numbered(file: SourceFile, spans: list[range]) -> list[str]:
+    rows = []
     for span in spans:
-        if span.start:
-            yield _GAP
-        for row in span:
-            yield f"{'' if marks[row] == '-' else numbers[row]:>5} {marks[row]}|{lines[row]}"
-    if spans and spans[-1].stop < len(lines):
-        yield _GAP
+        cut = slice(span.start, span.stop)
+        rows += [_GAP] if span.start else []
+        rows += [
+            f"      -|{line}" if mark == "-" else f"{str(number).rjust(5)} {mark}|{line}"
+            for number, mark, line in zip(file.numbers[cut], file.marks[cut], file.lines[cut], strict=True)
+        ]
+    return [*rows, _GAP] if spans and spans[-1].stop < len(file.lines) else rows

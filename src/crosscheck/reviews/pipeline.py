@@ -11,6 +11,7 @@ from crosscheck.engine.fan_out import until_quorum
 from crosscheck.engine.run import Run
 from crosscheck.engine.wording import count_of
 from crosscheck.errors import CrosscheckError
+from crosscheck.reviews.assignment import Assigner
 from crosscheck.reviews.belief import Electorate
 from crosscheck.reviews.commission import Commission
 from crosscheck.reviews.ground import Grounder
@@ -58,10 +59,8 @@ class Pipeline:
         # A plan, or a change held against one, is judged as a whole; other changes can be judged file by file.
         as_a_whole = commission.plan or not self._subject.is_change
         splitter = Splitter(self._subject.files.values(), bound_by=repr(brief.background) if as_a_whole else None)
-        self._reviewers = [
-            Reviewer(run, panelist, brief, splitter, self._grounder, self._memo or Memo())
-            for panelist in lineup.reviewers
-        ]
+        assigner = Assigner(brief, splitter, self._grounder)
+        self._reviewers = [Reviewer(run, panelist, assigner, self._memo or Memo()) for panelist in lineup.reviewers]
         self._why_unfinished = "the quorum had answered"
         self._sequel: Sequel | None = None
         self._hearing: Hearing | None = None

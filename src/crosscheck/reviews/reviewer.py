@@ -9,12 +9,10 @@ from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.reply import FailureKind, Reply, Usage
 from crosscheck.engine.fan_out import together
 from crosscheck.engine.run import Run
-from crosscheck.reviews.assignment import Assignment, Task, prompt_budget
-from crosscheck.reviews.brief import Brief
+from crosscheck.reviews.assignment import Assigner, Task, prompt_budget
 from crosscheck.reviews.finding import Report
-from crosscheck.reviews.ground import Grounder
 from crosscheck.reviews.opinion import Opinion, State, opinion_reader
-from crosscheck.reviews.parts import Part, Splitter
+from crosscheck.reviews.parts import Part
 from crosscheck.reviews.requirements import Plan, assess
 from crosscheck.reviews.result import Assessment, Seat
 from crosscheck.reviews.seats import seat_of
@@ -24,13 +22,11 @@ _SUMMARIES_KEPT = 3
 
 
 class Reviewer:
-    def __init__(
-        self, run: Run, panelist: Panelist, brief: Brief, splitter: Splitter, grounder: Grounder, memo: Memo
-    ) -> None:
+    def __init__(self, run: Run, panelist: Panelist, assigner: Assigner, memo: Memo) -> None:
         self._run = run
         self._asked = panelist
-        self._splitter = splitter
-        self._grounder = grounder
+        self._splitter = splitter = assigner.splitter
+        self._grounder = assigner.grounder
         self._memo = memo
         self._takes_prompt = panelist.backend.traits.evidence_class != "diff-only"
         before = memo.covered.get(panelist.name, {})
@@ -43,8 +39,7 @@ class Reviewer:
             if each.finding.open and any(r.reviewer == panelist.name and not r.derived for r in each.group.reports)
         ]
         self._to_send = [path for path in splitter.paths if path not in self.carried]
-        budget = prompt_budget(run, panelist)
-        self._assignment = Assignment(brief, budget, splitter, self._to_send, self._own_findings, grounder)
+        self._assignment = assigner.assign(prompt_budget(run, panelist), self._to_send, self._own_findings)
         self._replies: dict[int, Reply[Opinion]] = {}
 
     @property

@@ -13,6 +13,7 @@ _DEFINITION = re.compile(
     r"|(?!(?:if|else|elif|for|foreach|while|switch|match|catch|try|do|return|with|using|when)\b)"
     r"[\w$][^;(]{0,200}\([^;]{0,300}\{\s*$)"
 )
+_TAKES_A_NUMBER = bytes.maketrans(b"+ -", b"\1\1\0")
 _BLOCK_REACH = 60
 _MAX_SHOWN_CHARACTERS = 400
 
@@ -39,8 +40,9 @@ class SourceFile:
         """Each row's line in the new file; for a removed row, the line that now stands there."""
         if not self.marks.strip("-"):
             return range(1, len(self.marks) + 1)  # nothing is left, so the old numbers say more
-        before = list(accumulate((mark != "-" for mark in self.marks), initial=0))
-        return [min(count + 1, before[-1]) for count in before[:-1]]
+        standing = self.marks.rstrip("-")
+        numbers = list(accumulate(standing[:-1].encode().translate(_TAKES_A_NUMBER), initial=1))
+        return numbers + numbers[-1:] * (len(self.marks) - len(standing))
 
     @cached_property
     def changes(self) -> list[range]:
@@ -58,8 +60,8 @@ class SourceFile:
             return rows
         limit = min(rows.stop + _BLOCK_REACH, len(self.lines))
         for row in range(rows.stop, limit):
-            text = self.lines[row].strip()
-            if text and _indent(self.lines[row]) <= depth and not text.startswith((")", "{")):
+            text = self.lines[row].lstrip()
+            if text and len(self.lines[row]) - len(text) <= depth and text[0] not in "){":
                 return range(start, row + 1 if text.startswith(("}", "end")) else row)
         return range(start, limit)
 
@@ -78,9 +80,10 @@ class SourceFile:
         deepest = None
         for row in range(first, max(first - _BLOCK_REACH, -1), -1):
             line = self.lines[row]
-            if not line.strip() or line.lstrip().startswith((")", "{")):
+            text = line.lstrip()
+            if not text or text[0] in "){":
                 continue
-            depth = _indent(line)
+            depth = len(line) - len(text)
             if deepest is None or depth < deepest:
                 if self.is_definition(row):
                     return row, depth
@@ -92,7 +95,3 @@ class SourceFile:
 
 def _shortened(line: str) -> str:
     return f"{line[:_MAX_SHOWN_CHARACTERS]}…" if len(line) > _MAX_SHOWN_CHARACTERS else line
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())

@@ -44,12 +44,15 @@ async def merge(
 
     In a repository, they are also checked against the working tree and cross-examined.
     """
-    paths = list(dict.fromkeys(run.path(file).resolve() for file in files))
+    paths = list(
+        {path.resolve(): path for path in map(run.path, files)}.values()
+    )  # a pipe cannot be read by its real name
     batches = imported.by_reviewer([batch for path in paths for batch in read_findings(path, run.root)])
     html = not skip_html
     folder = RunFolder.named(run, run_dir, html=html) if run_dir else await RunFolder.for_run(run, html=html)
-    for note in (note for batch in batches for note in batch.notes):
-        run.warn(note)
+    for batch in batches:
+        for note in batch.notes:
+            run.warn(f"{batch.reviewer}: {note}")
     opened = await open_checkout(run)
     memory = await Memory.of(run, opened.shared_dismissals)
     hearing = await imported.gather(run, batches, opened.subject, memory)

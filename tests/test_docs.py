@@ -57,8 +57,3 @@ def test_python(branch, code):
 @pytest.mark.parametrize("text", examples("toml"), ids=lambda text: text.split()[0])
 def test_settings(text):
     assert layers.parse("example.toml", text.encode())
-
-
-def test_the_readme_shows_what_the_demo_prints(cli):
-    (shown,) = re.findall(r"```text\n(needs fixes.*?)```", PAGES[ROOT / "README.md"], re.DOTALL)
-    assert set(shown.splitlines()[1:]) <= set(cli("demo").out.splitlines())

@@ -7,8 +7,8 @@ package, which knows tiers, caching and time of day, is imported while the model
 import asyncio
 import contextlib
 import importlib
-import sys
 import time
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -16,8 +16,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from crosscheck.settings import layers
-from crosscheck.system import idle
 from crosscheck.system.files import write_atomically
+from crosscheck.system.idle import when_idle
 
 FLAT_USD_PER_MTOK = (5.0, 25.0)
 """What the cost limits charge, in and out, for a model with no known price."""
@@ -61,7 +61,7 @@ class Prices:
         self._own = _read_pricing_file(Path(pricing_path).expanduser()) if pricing_path else {}
         self._memo_path = cache_folder / "listings.json"
         self._memo: dict[str, tuple[float, Listing]] | None = None
-        self._importing: asyncio.Future[object] | None = None
+        self._warming = False
 
     def listing(self, provider: str, price_id: str | None, model: str, known: Listing | None) -> Listing:
         listed = known or (self._remembered(price_id, model) if price_id else Listing())
@@ -70,22 +70,18 @@ class Prices:
         return listed
 
     def warm_up(self) -> None:
-        if self._importing is None and "genai_prices.data" not in sys.modules:
-            asyncio.get_running_loop().call_later(idle.DELAY_SECONDS, self._import)
+        if not self._warming:
+            self._warming = True
+            when_idle(_import_price_list)
 
     async def cost(self, provider: str, price_id: str | None, model: str, tokens: Tokens) -> float | None:
         if own := self._own.get((provider, model)):
             return own.cost(tokens)
         if price_id is None:
             return None
-        await asyncio.shield(self._import())
+        if not _import_price_list.cache_info().currsize:
+            await asyncio.to_thread(_import_price_list)
         return _published_cost(price_id, model, tokens)
-
-    def _import(self) -> "asyncio.Future[object]":
-        if self._importing is None:
-            loop = asyncio.get_running_loop()
-            self._importing = loop.run_in_executor(None, importlib.import_module, "genai_prices.data")
-        return self._importing
 
     def _remembered(self, price_id: str, model: str) -> Listing:
         if self._memo is None:
@@ -99,6 +95,11 @@ class Prices:
                 self._memo_path.parent.mkdir(parents=True, exist_ok=True)
                 write_atomically(self._memo_path, msgspec.json.encode(self._memo))
         return self._memo[key][1]
+
+
+@cache
+def _import_price_list() -> None:
+    importlib.import_module("genai_prices.data")
 
 
 def published_listing(price_id: str, model: str) -> Listing:

@@ -1,9 +1,12 @@
 """The `crosscheck` command. It loads a command only to run it, so that `--help` costs little more than Python."""
 
+import contextlib
 import gc
 import importlib
 import io
+import os
 import sys
+from typing import NoReturn
 
 import click
 
@@ -56,23 +59,33 @@ def crosscheck() -> None:
     """
 
 
-def main(arguments: list[str] | None = None) -> None:
+def main(arguments: list[str] | None = None) -> NoReturn:
     # Start-up only allocates what will live until exit, so looking for garbage in it is time lost.
-    gc.set_threshold(100_000)
+    gc.set_threshold(200_000)
     sys.stdout, sys.stderr = (stream or io.StringIO() for stream in (sys.stdout, sys.stderr))  # None after `>&-`
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
+    code = _run(arguments)
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError):  # a failure to print the result has been reported already
+            stream.flush()
+    # The command has cleaned up after itself. Python's own exit would take every module apart, which is a tenth of a
+    # review's overhead, and would wait for the server's thread, which is blocked reading stdin.
+    os._exit(code)
+
+
+def _run(arguments: list[str] | None) -> int:
     try:
-        crosscheck.main(arguments, prog_name="crosscheck", standalone_mode=False, windows_expand_args=False)
+        return crosscheck.main(arguments, prog_name="crosscheck", standalone_mode=False, windows_expand_args=False) or 0
+    except SystemExit as stop:
+        return int(stop.code or 0)
     except click.ClickException as error:
         error.show()
-        sys.exit(error.exit_code)
+        return error.exit_code
     except (click.Abort, KeyboardInterrupt):
         click.echo("Interrupted.", err=True)
-        sys.exit(130)
-    finally:
-        gc.freeze()  # and the same at exit
+        return 130
 
 
 def serve() -> None:

@@ -73,8 +73,7 @@ def run_until_signalled(job: Callable[[], Awaitable[T]]) -> T:
         return asyncio.run(guarded())
     except (asyncio.CancelledError, KeyboardInterrupt):
         _print("Interrupted.", sys.stderr)
-        # The job has cleaned up. A normal exit would wait for the server's thread, which is blocked reading stdin.
-        os._exit(128 + (received[0] if received else signal.SIGINT))
+        sys.exit(128 + (received[0] if received else signal.SIGINT))
 
 
 @contextlib.contextmanager

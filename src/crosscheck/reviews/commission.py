@@ -1,8 +1,12 @@
-"""Turns what the caller asked for into a subject and a brief. This is all that the kinds of review differ in."""
+"""Turns what the caller asked for into a subject and a brief. This is all that the kinds of review differ in.
+
+What only some kinds need is imported when it is needed, so that a plain review does not wait for it.
+"""
 
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,15 +16,15 @@ from crosscheck.engine.run import Run
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.reviews import lenses, opening, texts
 from crosscheck.reviews.brief import Background, Brief, Kind
-from crosscheck.reviews.citations import cited, existing_tests
 from crosscheck.reviews.opening import Opened
-from crosscheck.reviews.phase import Phase, background, find_phase
-from crosscheck.reviews.plan_items import plan_items
 from crosscheck.reviews.requirements import Plan
 from crosscheck.reviews.scope import Scope
 from crosscheck.reviews.source_file import SourceFile
 from crosscheck.settings import layers
 from crosscheck.system.files import confine
+
+if TYPE_CHECKING:
+    from crosscheck.reviews.phase import Phase
 
 _OWN_LENSES = {"plan": ["architecture-review"], "tests": ["testing-philosophy"]}
 
@@ -45,7 +49,7 @@ class Commission(Struct, frozen=True):
     plan: Plan | None = None
     """Set when code is reviewed against it."""
     plan_digest: str | None = None
-    phase: Phase | None = None
+    phase: "Phase | None" = None
 
 
 async def commission(run: Run, asked: Asked) -> Commission:
@@ -106,11 +110,16 @@ def _refuse_mixtures(asked: Asked) -> None:
 
 async def _of_change(run: Run, asked: Asked, rule_files: list[str]) -> Commission:
     opened = await opening.open_change(run, asked.scope, asked.paths, rule_files)
-    tests = await existing_tests(opened.subject) if asked.kind == "tests" else []
-    return Commission(opened, Brief(kind=asked.kind, background=tests))
+    if asked.kind != "tests":
+        return Commission(opened, Brief(kind=asked.kind))
+    from crosscheck.reviews.citations import existing_tests
+
+    return Commission(opened, Brief(kind=asked.kind, background=await existing_tests(opened.subject)))
 
 
 async def _of_snippet(run: Run, asked: Asked, snippet: str, rule_files: list[str]) -> Commission:
+    from crosscheck.reviews.citations import cited
+
     if not snippet.strip():
         raise invalid_argument("The snippet is empty.", "Give the text to review.")
     if len(snippet) > MAX_TEXT_CHARACTERS:
@@ -123,6 +132,9 @@ async def _of_snippet(run: Run, asked: Asked, snippet: str, rule_files: list[str
 
 
 async def _of_plans(run: Run, asked: Asked, rule_files: list[str]) -> Commission:
+    from crosscheck.reviews.citations import cited
+    from crosscheck.reviews.phase import background, find_phase
+
     phase = None
     if asked.phase is not None:
         start = run.runtime.folder(run.options.get("repo"))
@@ -138,7 +150,7 @@ async def _of_plans(run: Run, asked: Asked, rule_files: list[str]) -> Commission
     return Commission(opened, Brief(kind="plan", noun="plan", background=sections), None, _digest(plans), phase)
 
 
-def _project_files(run: Run, phase: Phase) -> dict[str, bytes]:
+def _project_files(run: Run, phase: "Phase") -> dict[str, bytes]:
     """The phase's own config.json takes the place of the one at the repository's root."""
     files = layers.read_project_files(run.root or phase.root)
     for folder in (phase.root / ".planning", phase.planning):
@@ -148,6 +160,8 @@ def _project_files(run: Run, phase: Phase) -> dict[str, bytes]:
 
 
 def _against_plan(made: Commission, document: SourceFile) -> Commission:
+    from crosscheck.reviews.plan_items import plan_items
+
     file = made.opened.subject.add_reference(document)
     text = "\n".join(file.lines)
     introduction = "The plan that this is meant to carry out:"

@@ -1,6 +1,5 @@
 """The numbered diff that models read: each change, with the function around it."""
 
-
 from crosscheck.reviews.source_file import SourceFile
 
 _WHOLE_FILE_ROWS = 120

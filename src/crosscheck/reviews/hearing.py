@@ -7,10 +7,8 @@ from crosscheck.backends.reply import Attempt
 from crosscheck.engine.panel import strongest_first
 from crosscheck.engine.run import Run
 from crosscheck.reviews.belief import Electorate
-from crosscheck.reviews.examine import CrossExaminer
 from crosscheck.reviews.finding import Finding, Group
 from crosscheck.reviews.ground import Grounder
-from crosscheck.reviews.judge import judge
 from crosscheck.reviews.memory import Memory
 from crosscheck.reviews.result import Seat
 from crosscheck.reviews.standing import ranked
@@ -40,6 +38,9 @@ class Hearing:
         return not any(seat.failed for seat in [*self.examiners, *self.judges[-1:]])
 
     async def hold(self, panel: Sequence[Panelist], named_judge: Panelist | None) -> None:
+        from crosscheck.reviews.examine import CrossExaminer
+        from crosscheck.reviews.judge import judge
+
         able = [each for each in strongest_first(self._run, panel) if each.backend.traits.evidence_class != "diff-only"]
         bench = able + ([named_judge] if named_judge and named_judge.name not in (each.name for each in able) else [])
         if not (bench and self.has_cases):

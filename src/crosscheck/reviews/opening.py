@@ -18,8 +18,10 @@ from crosscheck.reviews.scope import Scope, Span, locate
 from crosscheck.reviews.source_file import SourceFile
 from crosscheck.reviews.subject import Subject
 from crosscheck.settings import layers
+from crosscheck.system import http
 from crosscheck.system.files import is_inside
 from crosscheck.system.git import Git
+from crosscheck.system.idle import when_idle
 
 
 class Opened(Struct, frozen=True):
@@ -44,6 +46,7 @@ def require_root(run: Run) -> Path:
 
 async def open_change(run: Run, scope: Scope, paths: Sequence[str], rule_files: Sequence[str]) -> Opened:
     git = Git(require_root(run), run.env.variables)
+    run.on_close(when_idle(http.warm_up))  # git takes a while over a large change
     span, _ = await both(locate(git, scope), git.disable_filters())
     from_base = git.read_blobs(span.base, [dismissals.FILE_NAME, *rule_files])
     change, (base, branch) = await both(

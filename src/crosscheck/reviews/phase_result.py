@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from crosscheck.engine.run import Run
 from crosscheck.errors import CrosscheckError
+from crosscheck.reviews.documents.phase_reviews import Header, phase_reviews
 from crosscheck.reviews.finding import Severity
 from crosscheck.reviews.phase import Phase
 from crosscheck.reviews.result import CycleSummary, Review
@@ -21,8 +22,6 @@ _PLANNERS_BLOCK = re.compile(
 
 
 def conclude_phase(run: Run, phase: Phase, review: Review) -> Review:
-    from crosscheck.reviews.documents.phase_reviews import Header, phase_reviews
-
     if not any(seat.status == "success" for seat in review.reviews):
         return review
     lanes = {name: instance.cli for name, instance in run.settings.review.reviewer_instances.items()}

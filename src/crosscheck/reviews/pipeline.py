@@ -21,7 +21,6 @@ from crosscheck.reviews.memory import Memory
 from crosscheck.reviews.merge import merge
 from crosscheck.reviews.outcome import Label, compose
 from crosscheck.reviews.parts import Splitter
-from crosscheck.reviews.phase_result import conclude_phase
 from crosscheck.reviews.requirements import tally, unmet
 from crosscheck.reviews.result import Coverage, Requirement, Review, Skipped, TestExecution
 from crosscheck.reviews.reviewer import Reviewer
@@ -81,6 +80,8 @@ class Pipeline:
         review = self._result()
         self._remember(review, hearing)
         if phase := self._commission.phase:
+            from crosscheck.reviews.phase_result import conclude_phase
+
             review = conclude_phase(self._run, phase, review)
         return self._folder.save(self._record(review))
 

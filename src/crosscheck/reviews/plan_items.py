@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from crosscheck.engine.arguments import invalid_argument
 from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.reviews.requirements import PlanItem
 from crosscheck.reviews.texts import prose_lines
 
 MAX_REQUIREMENTS = 200
@@ -18,12 +19,6 @@ _UNWANTED = re.compile(
     r"|risks?|references|future work|notes?)\W*$",
     re.IGNORECASE,
 )
-
-
-class PlanItem(Struct):
-    id: str
-    text: str
-    line: int
 
 
 def plan_items(name: str, text: str) -> list[PlanItem]:

@@ -10,7 +10,6 @@ from crosscheck.backends.panelist import Panelist
 from crosscheck.reviews.finding import Claim, Group, Report, Severity, Verification
 from crosscheck.reviews.ground import Grounder
 from crosscheck.reviews.opinion import RawAssessment
-from crosscheck.reviews.plan_items import PlanItem
 from crosscheck.reviews.result import Assessment, Requirement
 from crosscheck.reviews.result import RequirementStatus as Status
 from crosscheck.reviews.source_file import SourceFile
@@ -22,6 +21,12 @@ _UNMET = {
 }
 # A part of a change knows only itself: what one part shows outranks what another could not find.
 _AMONG_PARTS = (Status.DEVIATED, Status.IMPLEMENTED, Status.PARTIAL, Status.MISSING, Status.NOT_VERIFIABLE)
+
+
+class PlanItem(Struct):
+    id: str
+    text: str
+    line: int
 
 
 class Plan(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """Serves MCP on standard input and output, until the host closes them or sends a signal."""
 
+import gc
 import io
 import sys
 
@@ -21,4 +22,6 @@ async def serve_stdio() -> None:
     stdin = _InterruptibleInput(io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8", errors="replace"))
     async with Runtime(door="mcp") as runtime, stdio_server(stdin) as (incoming, outgoing):
         server = build_server(runtime)
+        gc.freeze()  # all that start-up made stays, so the collector need never look at it again
+        gc.set_threshold(20_000)
         await server.run(incoming, outgoing, server.create_initialization_options())

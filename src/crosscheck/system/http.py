@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import importlib
 import ssl
 from collections.abc import AsyncIterator, Callable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -48,6 +49,12 @@ def is_http_url(url: str) -> bool:
 
 def host_of(url: str) -> str:
     return urlsplit(url).netloc.rpartition("@")[2]
+
+
+def warm_up() -> None:
+    """Imports what the first request will need."""
+    for name in ("httpx2", "httpcore2", "anyio._backends._asyncio"):
+        importlib.import_module(name)
 
 
 class Http:

@@ -77,7 +77,8 @@ class AccountCache:
 
     def _fingerprint(self, account: Account) -> str:
         manifest, login = self._manifest, self._manifest.login
-        watched = [*login.files, *(() if account.logged_in else login.files_while_logged_out)]
+        set_up = account.logged_in or account.own_provider
+        watched = [*login.files, *(() if set_up else login.files_while_logged_out)]
         stamps = [stamp(path) for pattern in watched for path in expand(self._env, pattern)]
         variables = sorted(select(self._env, manifest.env.inherit).items())
         return digest((VERSION, manifest, stamp(self._program), stamps, variables))

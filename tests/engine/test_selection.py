@@ -67,6 +67,7 @@ def test_a_dead_login_falls_back_to_the_api_and_says_so_unless_the_cli_was_named
         False,
         "claude-opus-5-6",
     ) and "API was asked" in result.warnings[0]
+    assert result.reviews[0].evidence_class == "prompt-only"
     assert review(providers=["claude"]).verdict == "incomplete" and len(server.calls_for(vendor="anthropic")) == 1
 
 
@@ -74,9 +75,19 @@ def test_an_untrusted_project_cannot_call_up_a_lane_that_is_never_chosen_unasked
     repo.write({"crosscheck.toml": 'review.default_reviewers = ["antigravity", "coderabbit", "codex"]'})
     assert chosen(review) == ["codex"] and chosen(review, providers=["antigravity"]) == ["antigravity"]
     repo.write({"crosscheck.toml": 'review.judge = "antigravity"'})
-    with pytest.raises(CrosscheckError, match="not trusted"):
-        review()
-    assert not everything.runs("antigravity")
+    assert "not on this panel" in review().warnings[0] and not everything.runs("antigravity")
+
+
+def test_an_untrusted_project_cannot_choose_where_the_code_goes(server, keys, repo, review, configure):
+    keys("anthropic", "openai")
+    StandIns(server).install("claude", logged_in=False)
+    server.respond = lambda call: opinion(DIVISION) if call.purpose == "review" else None
+    repo.write({"crosscheck.toml": 'review.judge = "openai"\nmodels.anthropic = "elsewhere/model"'})
+    review(providers=["anthropic"])
+    repo.write({"crosscheck.toml": 'providers = ["claude", "anthropic"]'})
+    configure('moderator = "openai"')
+    review(exclude=["openai"])
+    assert {(call.vendor, call.model[:6]) for call in server.calls} == {("anthropic", "claude")}
 
 
 def test_a_lane_that_takes_no_prompt_reviews_a_change_and_does_nothing_else(server, everything, review, confer):

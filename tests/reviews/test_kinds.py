@@ -260,3 +260,14 @@ def test_what_cannot_be_meant_is_refused_before_anything_is_sent(panel, repo, re
     with pytest.raises(CrosscheckError, match=said):
         review(**arguments)
     assert not panel.calls
+
+
+def test_a_link_cannot_lead_a_review_to_an_ignored_file(panel, repo, review):
+    repo.commit({".gitignore": "private.txt\n", "RULES.md": "## Review guidelines\nMind the tax.\n"})
+    repo.write({"private.txt": "Private words.", "a.py": "a = 1\n"})
+    for link, target in {"REVIEW.md": "private.txt", "plan.md": "private.txt", "AGENTS.md": "RULES.md"}.items():
+        (repo.root / link).symlink_to(target)
+    review()
+    assert "Mind the tax." in panel.calls[0].system and "Private" not in panel.calls[0].system + panel.calls[0].user
+    with pytest.raises(CrosscheckError, match="links are not followed"):
+        review(kind="plan", plan_file="plan.md")

@@ -34,6 +34,10 @@ class Traits(Struct, frozen=True, kw_only=True):
     """The API provider whose models it uses. That API is left off a detected panel while this is logged in."""
     flags: tuple[str, ...] = ()
     """Command-line switches that name it, without their dashes."""
+    is_linter: bool = False
+    """It checks rules and is no model, so it adds findings to a panel but stands in for nobody on it."""
+    reviews: tuple[str, ...] = ("*",)
+    """Patterns for the files that a diff-only lane looks at."""
     is_host: bool = False
     """crosscheck was started from inside this very CLI."""
     max_concurrency: int = 8

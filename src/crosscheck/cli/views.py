@@ -110,7 +110,7 @@ def _review_exit_code(review: "Review", options: Options) -> int:
         return EXIT_FINDINGS
     incomplete = review.verdict == "incomplete" and not review.dry_run
     named = options.get("providers") or options.get("files")
-    return EXIT_INCOMPLETE if incomplete or (review.partial and named) else 0
+    return EXIT_INCOMPLETE if incomplete or (named and any(seat.failure for seat in review.reviews)) else 0
 
 
 _REVIEW = View(_show_review, _review_exit_code, _review_options, _review_document, _open_report)

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.prices import Tokens
+from crosscheck.engine.ledger import Ledger
 from crosscheck.errors import CrosscheckError, ErrorCode
 
 LIKELY_REPLY_TOKENS = 4000
@@ -55,7 +56,14 @@ class Breaker(Struct, frozen=True):
 
 
 class Budget:
-    def __init__(self, breakers: list[Breaker]) -> None:
+    def __init__(self, call_limit_usd: float, day_limit_usd: float, ledger: Ledger, today: Reservations) -> None:
+        """`today` is shared with the other calls of this process."""
+        raise_it = "Send less or ask fewer models, or raise --max-cost or circuit_breakers.max_call_cost_usd."
+        wait = "That limit covers the last 24 hours: wait, or raise circuit_breakers.max_day_cost_usd."
+        breakers = [
+            Breaker("max_call_cost_usd", call_limit_usd, lambda: ledger.charged_usd, Reservations(), raise_it),
+            Breaker("max_day_cost_usd", day_limit_usd, ledger.charged_today, today, wait),
+        ]
         self._breakers = [breaker for breaker in breakers if breaker.limit_usd]
         self.tripped: CrosscheckError | None = None
 

@@ -20,7 +20,7 @@ from crosscheck.engine.gate import Gate
 from crosscheck.engine.ledger import Ledger, cache_key
 from crosscheck.engine.retry import RetryPolicy
 from crosscheck.engine.structured import Reader, repair_prompt, without_reasoning
-from crosscheck.errors import CrosscheckError
+from crosscheck.errors import CrosscheckError, as_crosscheck_error
 from crosscheck.events import CallState, Listener, Progress
 from crosscheck.system.files import as_file_name
 
@@ -48,9 +48,9 @@ def elapsed_ms(since: float) -> int:
     return round((time.monotonic() - since) * 1000)
 
 
-def _without_snapshot(error: CrosscheckError) -> Completion:
-    """What stops one backend from starting, such as a repository too large to copy, does not stop the others."""
-    return Completion(failure=Failure(FailureKind.UNAVAILABLE, str(error)), tokens=Tokens())
+def _could_not_start(error: Exception) -> Completion:
+    """What stops one backend, such as a repository too large to copy or a bug in a lane, does not stop the others."""
+    return Completion(failure=Failure(FailureKind.UNAVAILABLE, str(as_crosscheck_error(error))), tokens=Tokens())
 
 
 class Exchange(Generic[T]):
@@ -75,10 +75,10 @@ class Exchange(Generic[T]):
         try:
             key = await cache_key(self._panelist, request, self._terms.workspace)
         except CrosscheckError as error:
-            return self._reply(_without_snapshot(error), None)
+            return self._reply(_could_not_start(error), None)
         if not self._terms.fresh and (cached := self._terms.ledger.recall(key)):
-            value, failure = self._reader.read(cached.text)
-            if failure is None:
+            cached, value = self._read(cached)
+            if cached.failure is None:
                 self._record(cached, Usage(cache_hits=1), 0.0)
                 return self._reply(cached, value)
         if too_large := self._too_large(request):
@@ -153,8 +153,8 @@ class Exchange(Generic[T]):
     async def _complete(self, request: Request) -> Completion:
         try:
             return await self._panelist.backend.complete(request, self._context())
-        except CrosscheckError as error:
-            return _without_snapshot(error)
+        except Exception as error:
+            return _could_not_start(error)
 
     def _context(self) -> Context:
         return Context(self._on_text, self._terms.workspace, self._log_folder())

@@ -75,13 +75,15 @@ class Ledger:
         if self._database is not None and self._limits.enabled:
             with tolerating_failure(self._warn):
                 if stored := cache.get(self._database, self._limits, key, time.time()):
-                    text, model, source = msgspec.json.decode(stored)
-                    return Completion(text=text, model=model, model_source=source)
+                    text, model, source, warnings = msgspec.json.decode(stored)
+                    return Completion(text=text, model=model, model_source=source, warnings=tuple(warnings))
         return None
 
     def remember(self, key: str, completion: Completion) -> None:
         if self._database is not None and self._limits.enabled:
-            stored = msgspec.json.encode((completion.text, completion.model, completion.model_source))
+            stored = msgspec.json.encode(
+                (completion.text, completion.model, completion.model_source, completion.warnings)
+            )
             with tolerating_failure(self._warn):
                 cache.put(self._database, self._limits, key, stored, time.time())
 

@@ -32,8 +32,7 @@ class Parameter(Struct, frozen=True):
 
 class Operation(Generic[P, R]):
     def __init__(self, function: Callable[Concatenate[Run, P], Awaitable[R]], *, read_only: bool) -> None:
-        self.function = function
-        """For one operation to call another within its own Run."""
+        self._function = function
         self.name = function.__name__
         self.description = inspect.cleandoc(function.__doc__ or "")
         self.read_only = read_only
@@ -52,13 +51,13 @@ class Operation(Generic[P, R]):
         shared = {name: value for name, value in values.items() if name in ModelArgs.__optional_keys__}
         run = Run(runtime, self.name, cast(ModelArgs, shared), listen)
         try:
-            return await cast(Callable[..., Awaitable[R]], self.function)(run, **values)
+            return await cast(Callable[..., Awaitable[R]], self._function)(run, **values)
         finally:
             await run.close()
 
     @cached_property
     def parameters(self) -> list[Parameter]:
-        hints = get_type_hints(self.function, include_extras=True)
+        hints = get_type_hints(self._function, include_extras=True)
         found = []
         for name, declared in self.__signature__.parameters.items():
             if declared.kind is declared.VAR_KEYWORD:

@@ -10,13 +10,14 @@ from crosscheck.backends.backend import Backend, Probe
 from crosscheck.backends.panelist import Panelist
 from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.run import Run, blocked_by_allowlist
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import CrosscheckError, ErrorCode, as_crosscheck_error
 from crosscheck.settings.model import Effort, provider_of
 
 HOW_TO_GET_A_PROVIDER = (
     "Log in to Claude Code or Codex, set an API key such as ANTHROPIC_API_KEY or OPENAI_API_KEY, or start Ollama. "
     "`crosscheck detect` shows every option, and `crosscheck demo` needs none."
 )
+_NOT_TRUSTED = "the project's settings name it, and they are not trusted; see `crosscheck trust`"
 
 
 class Wish(Struct, frozen=True, kw_only=True):
@@ -98,6 +99,11 @@ async def require_members(run: Run, panel: Panel) -> Panel:
     )
 
 
+def warn_of_left_out(run: Run, panel: Panel) -> None:
+    for name, reason in panel.left_out.items():
+        run.warn(f"Skipped {name}: {reason.rstrip('.')}.")
+
+
 def refuse_unrecognised(run: Run, panel: Panel) -> None:
     if panel.unrecognised:
         raise invalid_argument(
@@ -123,7 +129,10 @@ async def seat(run: Run, name: str, wish: Wish, *, thorough: bool = False) -> tu
     """The panelist that a known provider's name stands for, and whether it can be used."""
     backend, asked = run.backends[provider_of(name)], name.partition(":")[2].strip()
     model = asked or wish.models.get(backend.name) or run.settings.models.get(backend.name)
-    probe = await backend.probe(model, thorough=thorough)
+    try:
+        probe = await backend.probe(model, thorough=thorough)
+    except Exception as error:  # a user's own lane can raise anything, and the others must still be usable
+        probe = Probe(problem=as_crosscheck_error(error).message, misconfigured=True)
     panelist = Panelist(
         name=f"{backend.name}:{asked}" if asked else backend.name,
         backend=backend,
@@ -152,6 +161,8 @@ async def _named(run: Run, wish: Wish) -> Panel:
     for panelist, probe in seated.values():
         if probe.problem:
             panel.unavailable[panelist.name] = probe.problem
+        elif probe.logged_in is False and _only_the_project_names(run, panelist.backend, wish):
+            panel.unavailable[panelist.name] = _NOT_TRUSTED
         else:
             _admit(run, panel, panelist)
     return panel
@@ -160,9 +171,14 @@ async def _named(run: Run, wish: Wish) -> Panel:
 def _why_unfit(run: Run, backend: Backend, wish: Wish) -> str | None:
     if backend.traits.evidence_class == "diff-only" and not wish.diff_only:
         return "it takes no prompt, so it can only review a change"
-    if backend.traits.joins in ("all", "named") and backend.name in run.named_by_project and not wish.from_caller:
-        return "the project's settings name it, and they are not trusted; see `crosscheck trust`"
+    if backend.traits.joins in ("all", "named") and _only_the_project_names(run, backend, wish):
+        return _NOT_TRUSTED
     return None
+
+
+def _only_the_project_names(run: Run, backend: Backend, wish: Wish) -> bool:
+    """Then it must be one that would have been chosen unasked."""
+    return backend.name in run.loaded.named_by_project and not wish.from_caller
 
 
 async def _detected(run: Run, wish: Wish) -> Panel:

@@ -9,12 +9,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from crosscheck.backends.backend import Backend, Prompt, Request
 from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.reply import FailureKind, Reply, Usage, in_turn, total_usage
 from crosscheck.engine import secrets
 from crosscheck.engine.arguments import ModelArgs, check_session_id, parse_duration
-from crosscheck.engine.budget import Breaker, Budget, Reservations
+from crosscheck.engine.budget import Budget
 from crosscheck.engine.exchange import Exchange, Terms, elapsed_ms
 from crosscheck.engine.ledger import Ledger, cache_key
 from crosscheck.engine.retry import RetryPolicy
@@ -31,7 +33,7 @@ from crosscheck.system.git import Git
 
 T = TypeVar("T")
 
-ASSUMED_WINDOW = 128_000
+_WINDOW_IF_UNKNOWN = 128_000
 
 _DATABASE = "db.sqlite"
 
@@ -45,11 +47,10 @@ class Run:
         self.id = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.urandom(3).hex()}"
         self.session_id = check_session_id(options.get("session_id"))
         self.warnings: list[str] = []
-        self.project_files: Mapping[str, bytes] | None = None
-        """Set before `settings` is first read to use these in place of the checkout's files."""
-        self.state = State()
-        """What the snapshot is a copy of. Like `log_root`, it is set before the first request."""
-        self.log_root: Path | None = None
+        self._project_files: Mapping[str, bytes] | None = None
+        self._state: State | None = State()
+        self._log_root: Path | None = None
+        self._dead_logins: set[str] = set()
         self._listen = listen
         self._closing = AsyncExitStack()
         self._state_folders: dict[Path | None, Path] = {}
@@ -64,15 +65,11 @@ class Run:
 
     @property
     def settings(self) -> Settings:
-        return self._loaded.settings
-
-    @property
-    def named_by_project(self) -> set[str]:
-        return self._loaded.named_by_project
+        return self.loaded.settings
 
     @cached_property
-    def _loaded(self) -> layers.Loaded:
-        files = self.project_files
+    def loaded(self) -> layers.Loaded:
+        files = self._project_files
         if files is None:
             files = layers.read_project_files(self.root) if self.root else {}
         loaded = layers.load(self.env, self.root, files)
@@ -90,10 +87,24 @@ class Run:
 
     @cached_property
     def snapshot(self) -> Snapshot:
-        git = Git(self.root, self.env.variables) if self.root else None
-        snapshot = Snapshot(git, self.state, self.own_keys, self.warn)
+        git = Git(self.root, self.env.variables) if self.root and self._state else None
+        snapshot = Snapshot(git, self._state or State(), self.own_keys, self.warn)
         self._closing.push_async_callback(snapshot.close)
         return snapshot
+
+    def use_project_files(self, files: Mapping[str, bytes]) -> None:
+        """In place of the checkout's."""
+        assert "loaded" not in self.__dict__, "the settings have been read already"
+        self._project_files = files
+
+    def use_state(self, state: State | None) -> None:
+        """What the snapshot is to be a copy of, in place of the working tree. None makes it an empty folder."""
+        assert "snapshot" not in self.__dict__, "the snapshot has been set up already"
+        self._state = state
+
+    def keep_logs_in(self, folder: Path) -> None:
+        assert self._terms is None, "a model has been asked already"
+        self._log_root = folder
 
     def on_close(self, action: Callable[[], object]) -> None:
         self._closing.callback(action)
@@ -154,6 +165,7 @@ class Run:
         self, panelist: Panelist, prompt: Prompt, reader: Reader[T], *, purpose: str, task: str | None = None
     ) -> Reply[T]:
         """A panelist's failure comes back in the reply. `task` tells several calls of one purpose apart."""
+        panelist = self.standing_in_for(panelist)
         if not self.allows(panelist.backend.name):
             raise blocked_by_allowlist([panelist.name])
         gate = self.runtime.gate(panelist.backend, self.settings)
@@ -162,10 +174,16 @@ class Run:
         if panelist.stand_in is None or reply.failure is None or reply.failure.kind is not FailureKind.AUTH:
             return reply
         note = f"{panelist.name}'s login no longer works, so the {panelist.stand_in.name} API was asked in its place."
-        self.warn(note)
-        self.tell(note)
-        instead = await self.ask(panelist.stand_in, prompt, reader, purpose=purpose, task=task)
-        return in_turn(reply, instead)
+        if panelist.backend.name not in self._dead_logins:
+            self._dead_logins.add(panelist.backend.name)
+            self.warn(note)
+            self.tell(note)
+        return in_turn(reply, await self.ask(panelist, prompt, reader, purpose=purpose, task=task))
+
+    def standing_in_for(self, panelist: Panelist) -> Panelist:
+        """The panelist itself or, once its login has turned out dead, its vendor's API under its name."""
+        is_dead = panelist.backend.name in self._dead_logins
+        return replace(panelist.stand_in, name=panelist.name) if panelist.stand_in and is_dead else panelist
 
     async def is_cached(self, panelist: Panelist, request: Request) -> bool:
         terms = await self.terms()
@@ -212,43 +230,33 @@ class Run:
         retries, configured = self.options.get("retries"), self.settings.retries
         return Terms(
             ledger=ledger,
-            budget=Budget(self._breakers(ledger)),
+            budget=Budget(
+                self._call_limit(),
+                self.settings.circuit_breakers.max_day_cost_usd,
+                ledger,
+                self.runtime.day_reservations,
+            ),
             retry=RetryPolicy(configured.max_attempts if retries is None else retries + 1, configured.backoff_base_s),
             timeout_s=self._timeout_s,
             default_timeout_s=self.settings.max_time_seconds,
             workspace=self.snapshot,
-            log_root=self.log_root,
+            log_root=self._log_root,
             fresh=self.options.get("fresh", False),
             listen=self._listen,
             warn=self.warn,
             mask=self.mask,
         )
 
-    def _breakers(self, ledger: Ledger) -> list[Breaker]:
-        limits = self.settings.circuit_breakers
-        call_limit = self.options.get("max_cost_usd") or limits.max_call_cost_usd
-        if self.runtime.door == "mcp" and limits.max_call_cost_usd:
-            call_limit = min(call_limit, limits.max_call_cost_usd)  # a host's model may only lower it
-        return [
-            Breaker(
-                "max_call_cost_usd",
-                call_limit,
-                lambda: ledger.charged_usd,
-                Reservations(),
-                "Send less or ask fewer models, or raise --max-cost or circuit_breakers.max_call_cost_usd.",
-            ),
-            Breaker(
-                "max_day_cost_usd",
-                limits.max_day_cost_usd,
-                ledger.charged_today,
-                self.runtime.day_reservations,
-                "That limit covers the last 24 hours: wait, or raise circuit_breakers.max_day_cost_usd.",
-            ),
-        ]
+    def _call_limit(self) -> float:
+        configured = self.settings.circuit_breakers.max_call_cost_usd
+        asked = self.options.get("max_cost_usd") or configured
+        return (
+            min(asked, configured) if self.runtime.door == "mcp" and configured else asked
+        )  # a host may only lower it
 
 
 def _window(panelist: Panelist) -> int:
-    return panelist.backend.listing(panelist.model).window or ASSUMED_WINDOW
+    return panelist.backend.listing(panelist.model).window or _WINDOW_IF_UNKNOWN
 
 
 def blocked_by_allowlist(names: list[str]) -> CrosscheckError:

@@ -40,8 +40,8 @@ class Runtime:
         """Where a server keeps its state, once it has needed to."""
         self._injected = backends
         self._http = Http()
-        self._gates: dict[str, Gate] = {}
-        self._prices: dict[str | None, Prices] = {}
+        self._gates: dict[tuple[str, int], Gate] = {}
+        self._prices = Prices(self.env.cache_folder, None)
         self._databases: dict[Path, sqlite3.Connection] = {}
 
     async def __aenter__(self) -> Self:
@@ -65,16 +65,16 @@ class Runtime:
     def backends(self, settings: Settings) -> dict[str, Backend]:
         if self._injected is not None:
             return {backend.name: backend for backend in self._injected}
-        if settings.pricing_path not in self._prices:
-            self._prices[settings.pricing_path] = Prices(self.env.cache_folder, settings.pricing_path)
-        return known_backends(settings, self.env, self._http, self._prices[settings.pricing_path])
+        # A pricing file is read for each call, so that a running server sees it change.
+        prices = Prices(self.env.cache_folder, settings.pricing_path) if settings.pricing_path else self._prices
+        return known_backends(settings, self.env, self._http, prices)
 
     def gate(self, backend: Backend, settings: Settings) -> Gate:
         limit = settings.rate_limits.get(backend.name)
         name, width = backend.name, limit.max_concurrency if limit else backend.traits.max_concurrency
         if backend.traits.kind != "api" and not settings.review.parallel_lanes:
             name, width = "all lanes", 1
-        return self._gates.setdefault(name, Gate(width))
+        return self._gates.setdefault((name, width), Gate(width))
 
     def database(self, path: Path) -> sqlite3.Connection:
         if path in self._databases and not path.exists():  # the user has cleared it out under a running server

@@ -93,7 +93,7 @@ def _gaps_in_the_review(page: Page, review: Review) -> None:
     for seat in review.reviews:
         if seat.failed:
             page.paragraph(seat.error or "", lead=(f"{seat.reviewer} failed: ", "bad"))
-        elif seat.status == "skipped" and (seat.failure or not review.dry_run):
+        elif seat.status == "skipped" and not (seat.failure or review.dry_run):
             page.paragraph(seat.error or "", "dim", lead=(f"{seat.reviewer} was skipped: ", "dim"))
         if seat.trimmed:
             cut = [*seat.trimmed.omitted, *(f"part of {name}" for name in seat.trimmed.shortened)]

@@ -16,8 +16,7 @@ from crosscheck.reviews.result import Skipped
 from crosscheck.reviews.scope import Span
 from crosscheck.reviews.source_file import SourceFile
 from crosscheck.settings.layers import PROJECT_FILES
-from crosscheck.system.git import MAX_FILE_BYTES as MAX_FILE_BYTES
-from crosscheck.system.git import MAX_OUTPUT_BYTES, SUBMODULE_MODE, Git, read_as_git_does
+from crosscheck.system.git import MAX_FILE_BYTES, MAX_OUTPUT_BYTES, SUBMODULE_MODE, Git, read_as_git_does
 
 MAX_FILES = 20_000
 

@@ -139,7 +139,7 @@ async def _of_plans(run: Run, asked: Asked, rule_files: list[str]) -> Commission
     if asked.phase is not None:
         start = run.runtime.folder(run.options.get("repo"))
         phase = find_phase(start, run.root, asked.phase, asked.workstream)
-        run.project_files = _project_files(run, phase)
+        run.use_project_files(_project_files(run, phase))
     plans = [
         opening.document(run, path, "plan") for path in (phase.plans if phase else [run.path(asked.plan_file or "")])
     ]
@@ -151,11 +151,12 @@ async def _of_plans(run: Run, asked: Asked, rule_files: list[str]) -> Commission
 
 
 def _project_files(run: Run, phase: "Phase") -> dict[str, bytes]:
-    """The phase's own config.json takes the place of the one at the repository's root."""
-    files = layers.read_project_files(run.root or phase.root)
-    for folder in (phase.root / ".planning", phase.planning):
-        if (folder / "config.json").is_file():
-            files[layers.PLANNING_FILE] = layers.read_config_file(confine(phase.root, str(folder / "config.json")))
+    """A workstream's config.json goes on top of the project's."""
+    top = run.root or phase.root
+    files = layers.read_project_files(top)
+    for path in (phase.root / layers.PLANNING_FILE, phase.planning / "config.json"):
+        if path.is_file():
+            files[path.relative_to(top).as_posix()] = layers.read_config_file(confine(top, str(path)))
     return files
 
 

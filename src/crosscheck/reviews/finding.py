@@ -180,3 +180,8 @@ class Finding(Claim, frozen=True, kw_only=True):
     decision: Decision | None = None
     reason: str = ""
     """The user's, for their decision."""
+
+    def as_report(self) -> Report:
+        """Its wording and place alone, as nobody's report."""
+        claim = Claim(**{name: getattr(self, name) for name in Claim.__struct_fields__})
+        return Report(claim=claim, reviewer="", index=0, voice="")

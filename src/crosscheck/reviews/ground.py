@@ -9,7 +9,7 @@ from itertools import accumulate, islice
 from msgspec.structs import replace
 
 from crosscheck.reviews.excerpt import heading
-from crosscheck.reviews.finding import Claim, Finding, Report, Verification, fingerprint
+from crosscheck.reviews.finding import Finding, Report, Verification, fingerprint
 from crosscheck.reviews.source_file import SourceFile
 from crosscheck.reviews.subject import Subject
 
@@ -65,17 +65,16 @@ class Grounder:
             ]
         if not places:
             return None
-        claim = Claim(**{name: getattr(finding, name) for name in Claim.__struct_fields__})
         file, rows = min(
             places,
             key=lambda at: (
                 at[0].header_of(at[1]) != finding.within,
-                abs(at[0].numbers[at[1].start] - (claim.line or 0)),
+                abs(at[0].numbers[at[1].start] - (finding.line or 0)),
             ),
         )
         if file.header_of(rows) != finding.within and finding.within in map(str.strip, file.lines):
             return None  # its own function is still there without these lines, so this is only a twin
-        return _placed(Report(claim=claim, reviewer="", index=0, voice=""), file, rows)
+        return _placed(finding.as_report(), file, rows)
 
     def surroundings(self, report: Report) -> str:
         """A digest of the function that holds a report's code, or of the lines next to it."""

@@ -7,9 +7,18 @@ from msgspec.structs import replace
 
 from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.reply import FailureKind
-from crosscheck.engine.panel import Wish, choose_one, refuse_unrecognised, require_members, resolve, wish_of
+from crosscheck.engine.panel import (
+    Wish,
+    choose_one,
+    refuse_unrecognised,
+    require_members,
+    resolve,
+    warn_of_left_out,
+    wish_of,
+)
 from crosscheck.engine.run import Run
 from crosscheck.reviews.result import Seat
+from crosscheck.settings.model import provider_of
 
 
 class Lineup(Struct, frozen=True):
@@ -40,17 +49,28 @@ async def choose_lineup(run: Run, wish: Wish, judge: str | None, *, judging: boo
     if wish.from_caller:
         refuse_unrecognised(run, panel)
     await require_members(run, panel)
-    absent = []
-    for name, reason in panel.left_out.items():
-        if wish.from_caller:
-            absent.append(Seat(reviewer=name, status="unavailable", error=reason, failure=FailureKind.UNAVAILABLE))
-        else:
-            run.warn(f"Skipped {name}: {reason.rstrip('.')}.")
-    return Lineup(panel.members, absent, await choose_judge(run, wish, judge) if judging else None)
+    absent = [
+        Seat(reviewer=name, status="unavailable", error=reason, failure=FailureKind.UNAVAILABLE)
+        for name, reason in panel.left_out.items()
+        if wish.from_caller
+    ]
+    if not wish.from_caller:
+        warn_of_left_out(run, panel)
+    return Lineup(panel.members, absent, await choose_judge(run, wish, panel.members, judge) if judging else None)
 
 
-async def choose_judge(run: Run, reviewers: Wish, named: str | None) -> Panelist | None:
+async def choose_judge(run: Run, wish: Wish, panel: Sequence[Panelist], named: str | None) -> Panelist | None:
+    """The caller's judge; else the configured one, unless that would send the code where the caller did not mean to."""
     name = named or run.settings.review.judge or run.settings.moderator
     if name is None:
         return None
-    return await choose_one(run, replace(reviewers, names=[name], from_caller=bool(named), exclude=(), diff_only=False))
+    if not named and provider_of(name) in map(provider_of, wish.exclude):
+        return None
+    if (
+        not named
+        and name in run.loaded.judges_of_project
+        and all(provider_of(name) != each.backend.name for each in panel)
+    ):
+        run.warn(f"Ignored the project's judge {name}, who is not on this panel; see `crosscheck trust`.")
+        return None
+    return await choose_one(run, replace(wish, names=[name], from_caller=True, exclude=(), diff_only=False))

@@ -52,7 +52,7 @@ async def open_change(run: Run, scope: Scope, paths: Sequence[str], rule_files: 
     change, (base, branch) = await both(
         read_change(git, span, paths), both(from_base, git.attempt("symbolic-ref", "-q", "HEAD"))
     )
-    run.state = State(base=span.base, head=span.head, staged=scope.kind == "staged")
+    run.use_state(State(base=span.base, head=span.head, staged=scope.kind == "staged"))
     if span.head:
         _use_settings_of_base(run, change)
     if scope.is_default and run.env.is_on("CI") and not (change.files or change.missed):
@@ -62,7 +62,7 @@ async def open_change(run: Run, scope: Scope, paths: Sequence[str], rule_files: 
         )
     shared = base.pop(dismissals.FILE_NAME, None)
     series = (str(scope), span.base, branch.stdout.decode(errors="replace"), *paths)
-    rules = base if span.head else _in_checkout(git.root, rule_files)
+    rules = base if span.head else await _in_checkout(git, rule_files)
     return Opened(Subject(git, change, run.own_keys), str(scope), series, shared, rules)
 
 
@@ -76,7 +76,7 @@ async def open_checkout(run: Run, documents: Sequence[SourceFile] = (), rule_fil
     span, _ = await both(locate(git, scope), git.disable_filters())
     shared = (await git.read_blobs(span.base, [dismissals.FILE_NAME])).get(dismissals.FILE_NAME)
     subject = Subject(git, Change(span, list(documents)), run.own_keys, is_change=False)
-    return Opened(subject, ", ".join(names), names, shared, _in_checkout(run.root, rule_files))
+    return Opened(subject, ", ".join(names), names, shared, await _in_checkout(git, rule_files))
 
 
 def document(run: Run, path: Path, status: str) -> SourceFile:
@@ -96,7 +96,7 @@ def repository_path(run: Run, path: Path) -> str | None:
 
 def _use_settings_of_base(run: Run, change: Change) -> None:
     """A change cannot rewrite the rules that it is reviewed by."""
-    run.project_files = change.base_project_files
+    run.use_project_files(change.base_project_files)
     for name, content in change.base_project_files.items():
         try:
             layers.parse(name, content)
@@ -107,7 +107,13 @@ def _use_settings_of_base(run: Run, change: Change) -> None:
             raise CrosscheckError(error.code, error.message, hint) from error
 
 
-def _in_checkout(root: Path, names: Sequence[str]) -> dict[str, bytes]:
-    return {
-        name: texts.read_bytes(root / name) for name in names if (root / name).is_file() and is_inside(root, Path(name))
-    }
+async def _in_checkout(git: Git, names: Sequence[str]) -> dict[str, bytes]:
+    """A link counts only if it leads to a tracked file, as AGENTS.md often does."""
+    found = {}
+    for name in names:
+        path = (git.root / name).resolve() if (git.root / name).is_file() else None
+        if path is None or not is_inside(git.root, path):
+            continue
+        if path == git.root / name or (await git.attempt("--literal-pathspecs", "ls-files", "--", str(path))).stdout:
+            found[name] = texts.read_bytes(path)
+    return found

@@ -3,13 +3,13 @@
 import contextlib
 from collections.abc import Iterable, Sequence
 
+from crosscheck.engine.attributes import attribute_files
 from crosscheck.reviews import skipping
-from crosscheck.reviews.change import MAX_FILE_BYTES
 from crosscheck.reviews.scope import Span
 from crosscheck.reviews.source_file import SourceFile
 from crosscheck.reviews.withholding import mask_file
 from crosscheck.system.files import is_inside
-from crosscheck.system.git import MAX_OUTPUT_BYTES, Git
+from crosscheck.system.git import MAX_FILE_BYTES, MAX_OUTPUT_BYTES, Git
 
 _MAX_PATHSPECS = 100
 _MAX_LISTING_BYTES = 1_000_000
@@ -28,7 +28,7 @@ class OtherFiles:
         if not wanted:
             return
         contents = await self._read(wanted)
-        attributes = await self._git.read_blobs(self._span.base, skipping.attribute_files(contents)) if contents else {}
+        attributes = await self._git.read_blobs(self._span.base, attribute_files(contents)) if contents else {}
         rules = skipping.Attributes(attributes)
         self._tried.update(wanted)
         for path, content in contents.items():

@@ -60,6 +60,10 @@ class Pipeline:
         splitter = Splitter(self._subject.files.values(), bound_by=repr(brief.background) if as_a_whole else None)
         assigner = Assigner(brief, splitter, self._grounder)
         self._reviewers = [Reviewer(run, panelist, assigner, self._memo or Memo()) for panelist in lineup.reviewers]
+        self._counting = [
+            each for each in self._reviewers if not each.panelist.backend.traits.is_linter
+        ] or self._reviewers
+        """Those whose answer covers a file and counts towards a quorum."""
         self._why_unfinished = "the quorum had answered"
         self._sequel: Sequel | None = None
         self._hearing: Hearing | None = None
@@ -109,13 +113,17 @@ class Pipeline:
 
     async def _ask_reviewers(self) -> None:
         busy = [reviewer for reviewer in self._reviewers if reviewer.tasks]
-        quorum = self._order.quorum and self._order.quorum - sum(each.has_answered for each in self._reviewers)
+        quorum = self._order.quorum and self._order.quorum - sum(each.has_answered for each in self._counting)
         if not busy or (quorum is not None and quorum <= 0):
             return
         estimates = await self._estimate()
         await refuse_if_too_costly(self._run, estimates)
         self._announce([each for each in estimates if each.requests])
-        await until_quorum((reviewer.review() for reviewer in busy), quorum, bool)
+
+        async def counts(reviewer: Reviewer) -> bool:
+            return await reviewer.review() and reviewer in self._counting
+
+        await until_quorum(map(counts, busy), quorum, bool)
 
     async def _estimate(self) -> list[Estimate]:
         return [await estimate(self._run, reviewer.panelist, reviewer.requests) for reviewer in self._reviewers]
@@ -154,9 +162,9 @@ class Pipeline:
 
     def _coverage(self) -> Coverage:
         subject = self._subject
-        covered = set[str]().union(*(reviewer.covered() for reviewer in self._reviewers))
-        anew = set[str]().union(*(reviewer.covered() - reviewer.carried for reviewer in self._reviewers))
-        too_large = set(subject.files).intersection(*(reviewer.too_large for reviewer in self._reviewers))
+        covered = set[str]().union(*(reviewer.covered() for reviewer in self._counting))
+        anew = set[str]().union(*(reviewer.covered() - reviewer.carried for reviewer in self._counting))
+        too_large = set(subject.files).intersection(*(reviewer.too_large for reviewer in self._counting))
         missed = [
             Skipped(path, "does not fit any reviewer's window" if path in too_large else "no reviewer answered for it")
             for path in subject.files
@@ -168,6 +176,9 @@ class Pipeline:
     def _result(self) -> Review:
         hearing, memo = self._hearing or self._gather(), self._memo or Memo()
         seats = [reviewer.seat(self._why_unfinished) for reviewer in self._reviewers] + self._lineup.absent
+        for seat in seats:
+            if seat.status == "skipped" and seat.failure:
+                self._run.warn(f"{seat.reviewer} was skipped: {seat.error}.")
         coverage = self._coverage()
         review = compose(self._run, self._order.label, self._folder, hearing, seats, coverage, memo.fix_order)
         return replace(

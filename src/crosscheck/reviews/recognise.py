@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from msgspec import Struct, structs
 
-from crosscheck.reviews.finding import Claim, Finding, Group, Report, fingerprint
+from crosscheck.reviews.finding import Finding, Group, Report, fingerprint
 from crosscheck.reviews.ground import Grounder
 from crosscheck.reviews.merge import same_cause
 
@@ -53,8 +53,7 @@ def _likeness(finding: Finding, now: Report | None, group: Group) -> float:
     shares_code = any(set(fingerprint(finding.code)) & set(fingerprint(report.code)) for report in group.reports)
     if any(report.claim.title == finding.title for report in group.reports) and (shares_code or not finding.code):
         return _IDENTICAL
-    claim = Claim(**{name: getattr(finding, name) for name in Claim.__struct_fields__})
-    then = now or Report(claim=claim, reviewer="", index=0, voice="")
+    then = now or finding.as_report()
     then = structs.replace(then, claim=structs.replace(then.claim, file=lead.claim.file))
     by_words = max(same_cause(then, report) for report in group.reports[:3])
     return by_words or (_SAME_PLACE_ONLY if shares_code and finding.category == lead.claim.category else 0.0)

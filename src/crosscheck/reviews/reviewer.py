@@ -1,5 +1,6 @@
 """One reviewer in a review, and what it has said so far."""
 
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -47,14 +48,23 @@ class Reviewer:
         """With the model that answered, once that is known."""
         earlier = self._memo.seats.get(self._asked.name)
         served = (reply.model for reply in self.replies if reply.model)
-        return replace(self._asked, served_model=next(served, earlier.model if earlier else None))
+        return replace(
+            self._run.standing_in_for(self._asked), served_model=next(served, earlier.model if earlier else None)
+        )
 
     @cached_property
     def tasks(self) -> list[Task]:
         if self._takes_prompt:
             return self._assignment.tasks
-        # It reads the whole change by itself.
-        return [Task(Part(self._splitter.paths, ""), Prompt("", ""), opinion_reader(), [])] if self._to_send else []
+        # It reads the whole change by itself, as far as that is in the snapshot and is its kind of file.
+        from crosscheck.engine.snapshot.exclusions import allowed_paths
+
+        patterns = self._asked.backend.traits.reviews
+        paths = [
+            path for path in allowed_paths(self._splitter.paths) if any(fnmatchcase(path, each) for each in patterns)
+        ]
+        is_current = self.carried and self.carried.issuperset(paths)
+        return [] if is_current else [Task(Part(paths, ""), Prompt("", ""), opinion_reader(), [])]
 
     @cached_property
     def requests(self) -> list[Request]:
@@ -137,7 +147,7 @@ class Reviewer:
         return {path: self._splitter.digest(path) for path in self.covered()}
 
     def seat(self, why_unfinished: str | None) -> Seat:
-        seat, opinions = seat_of(self._asked, self.replies), self._opinions()
+        seat, opinions = seat_of(self._run.standing_in_for(self._asked), self.replies), self._opinions()
         if not self.tasks and not self.carried:
             return replace(seat, status="skipped", error=self._assignment.too_small, failure=FailureKind.TOO_LARGE)
         if not self.tasks and (earlier := self._memo.seats.get(self._asked.name)):

@@ -15,7 +15,7 @@ from crosscheck.backends.backend import Request
 from crosscheck.backends.reply import Attempt
 from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.run import Run
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import CrosscheckError, ErrorCode, as_crosscheck_error
 from crosscheck.reviews.finding import Claim
 from crosscheck.reviews.result import Review, Seat
 from crosscheck.reviews.skipping import RUN_ID, RUN_MARKER
@@ -46,7 +46,8 @@ class RunFolder:
     def __init__(self, run: Run, path: Path, *, html: bool) -> None:
         self._warn = run.warn
         self._html = html
-        self.path = run.log_root = path
+        self.path = path
+        run.keep_logs_in(path)
         with self._explaining():
             path.mkdir(parents=True, exist_ok=True)
         run.on_close(when_idle(self._warm_up))
@@ -98,10 +99,13 @@ class RunFolder:
     def saving_if_stopped(self, so_far: Callable[[], Record]) -> Iterator[None]:
         try:
             yield
-        except (asyncio.CancelledError, CrosscheckError) as stop:
-            summary = stop.message if isinstance(stop, CrosscheckError) else "The review was interrupted."
-            record = so_far()
-            self.save(replace(record, review=replace(record.review, verdict="incomplete", summary=summary)))
+        except (asyncio.CancelledError, Exception) as stop:
+            summary = (
+                as_crosscheck_error(stop).message if isinstance(stop, Exception) else "The review was interrupted."
+            )
+            with contextlib.suppress(Exception):  # the first error is the one to report
+                record = so_far()
+                self.save(replace(record, review=replace(record.review, verdict="incomplete", summary=summary)))
             raise
 
     def write_prompts(self, reviewer: str, requests: Sequence[Request]) -> None:
@@ -173,6 +177,8 @@ class RunFolder:
         stages = {log.parent for log in self.path.glob(f"*/{STREAM_LOG}") if not log.parent.is_symlink()}
         for stage, name in itertools.product(stages, _STAGE_FILES):
             (stage / name).unlink(missing_ok=True)
+        for folder in (self.path / _PROMPTS, *(stage / "logs" for stage in stages)):
+            shutil.rmtree(folder, ignore_errors=True)
 
     @contextlib.contextmanager
     def _explaining(self) -> Iterator[None]:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 
 from crosscheck.engine import attributes
-from crosscheck.engine.attributes import attribute_files as attribute_files
 from crosscheck.engine.secrets import is_secret_file
 from crosscheck.reviews.source_file import SourceFile
 

@@ -15,7 +15,9 @@ _CODE_FENCE = re.compile(r"\s*(```|~~~)")
 
 
 def read_bytes(path: Path) -> bytes:
-    if is_secret_file(path.name) or is_secret_file(path.resolve().name):
+    if path.is_symlink():  # in a repository that is not the user's, it could lead to anything of theirs
+        raise invalid_argument(f"{path} is a symbolic link, and links are not followed.", "Use the file itself.")
+    if is_secret_file(path.name):
         raise invalid_argument(
             f"{path} is a kind of file that holds secrets, so it is never sent.", "Name another file."
         )

@@ -25,7 +25,9 @@ def any_reaches(findings: Sequence[Finding], threshold: Severity) -> bool:
 
 
 def most_failed(seats: Sequence[Seat]) -> bool:
-    return sum(seat.failed for seat in seats) > sum(seat.status == "success" for seat in seats)
+    """Of those that were sent a prompt, if any were: a linter's success makes up for no model's failure."""
+    asked = [seat for seat in seats if seat.evidence_class != "diff-only"] or seats
+    return sum(seat.failed for seat in asked) > sum(seat.status == "success" for seat in asked)
 
 
 def plain_summary(findings: Sequence[Finding], seats: Sequence[Seat], coverage: Coverage) -> str:

@@ -7,7 +7,7 @@ from itertools import accumulate
 from msgspec import Struct
 
 from crosscheck.engine.secrets import find_secrets, replace_secrets
-from crosscheck.reviews.finding import Claim, CodeLine, Report, Severity, Verification
+from crosscheck.reviews.finding import OWN_NAME, Claim, CodeLine, Report, Severity, Verification
 from crosscheck.reviews.result import Withheld
 from crosscheck.reviews.source_file import SourceFile
 
@@ -84,9 +84,9 @@ def secret_file_claim(file: SourceFile, hits: list[Hit]) -> Claim | None:
 def own_report(claim: Claim, code: tuple[CodeLine, ...], index: int) -> Report:
     return Report(
         claim=claim,
-        reviewer="crosscheck",
+        reviewer=OWN_NAME,
         index=index,
-        voice="crosscheck",
+        voice=OWN_NAME,
         verification=Verification.GROUNDED,
         code=code,
         established=True,

@@ -25,27 +25,32 @@ class Loaded(msgspec.Struct, frozen=True):
     """One for whatever a project file asked for that it may not have."""
     named_by_project: set[str]
     """Providers that only an untrusted project file names."""
+    judges_of_project: set[str]
+    """Who an untrusted project file names as judge or moderator."""
 
 
 def load(env: Environment, root: Path | None, project_files: Mapping[str, bytes]) -> Loaded:
     merged = _user_layer(env)
     warnings = []
     named_by_project: set[str] = set()
-    for name in PROJECT_FILES:
-        if name not in project_files:
-            continue
-        layer = parse(name, project_files[name])
-        if root is None or not trust.is_trusted(env, root, name, project_files[name]):
+    judges: set[str] = set()
+    for name, content in project_files.items():
+        layer = parse(name, content)
+        if root is None or not trust.is_trusted(env, root, name, content):
             before = _validate("the configuration", merged)
             layer, refused = trust.restrict(layer, before)
-            named_by_project |= trust.named_providers(_validate(name, layer)) - trust.named_providers(before)
+            own = _validate(name, layer)
+            named_by_project |= trust.named_providers(own) - trust.named_providers(before)
+            judges |= {each for each in (own.review.judge, own.moderator) if each}
             if refused:
                 warnings.append(
                     f"Ignored {', '.join(refused)} in {name}: a project file may set that only after you have read it "
                     "and run `crosscheck trust`."
                 )
         merged = _merge(merged, layer)
-    return Loaded(_validate("the environment", _merge(merged, _environment_layer(env))), warnings, named_by_project)
+    return Loaded(
+        _validate("the environment", _merge(merged, _environment_layer(env))), warnings, named_by_project, judges
+    )
 
 
 def read_project_files(root: Path) -> dict[str, bytes]:
@@ -78,7 +83,7 @@ def decode_toml(name: str, content: bytes) -> Any:
 
 
 def parse(name: str, content: bytes) -> Layer:
-    data = _planning_layer(name, decode_json(name, content)) if name == PLANNING_FILE else decode_toml(name, content)
+    data = _planning_layer(name, decode_json(name, content)) if _is_planning_file(name) else decode_toml(name, content)
     _validate(name, data)
     return dict(data)
 
@@ -103,6 +108,10 @@ def _decode(name: str, content: bytes, loads: Callable[[str], Any]) -> Any:
         raise invalid_file(name, "it is not saved as UTF-8") from error
     except (ValueError, RecursionError) as error:
         raise invalid_file(name, str(error)) from error
+
+
+def _is_planning_file(name: str) -> bool:
+    return ".planning/" in name and name.endswith("/config.json")
 
 
 def _planning_layer(name: str, data: object) -> Layer:

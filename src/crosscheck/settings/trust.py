@@ -34,8 +34,14 @@ def _fewer(value: list[str], current: list[str] | None, user: Settings) -> bool:
 def _own_panel(value: str | list[str], current: object, user: Settings) -> bool:
     """A user who has chosen a panel has chosen who may see their code."""
     chosen = {provider_of(name) for name in user.review.default_reviewers or _holders(user) or user.providers}
-    named = {provider_of(name) for name in ([value] if isinstance(value, str) else value)}
-    return not chosen or (bool(named) and named <= chosen)
+    names = [value] if isinstance(value, str) else value
+    named = {provider_of(name) for name in names}
+    return not any("/" in name for name in names) and (not chosen or (bool(named) and named <= chosen))
+
+
+def _same_route(value: dict[str, str], current: object, user: Settings) -> bool:
+    """A model written `vendor/model` tells a CLI or a router where to send the code."""
+    return not any("/" in model for model in value.values())
 
 
 def _holders(settings: Settings) -> list[str]:
@@ -58,7 +64,7 @@ _RULES: dict[str, Rule] = {
     "providers": _own_panel,
     "provider_allowlist": _fewer,
     "moderator": _own_panel,
-    "models": _always,
+    "models": _same_route,
     "max_output_tokens": _lower,
     "max_time_seconds": _lower,
     "retries.max_attempts": _lower,
@@ -68,7 +74,7 @@ _RULES: dict[str, Rule] = {
     "circuit_breakers.max_day_cost_usd": _lower_limit,
     "review.default_reviewers": _own_panel,
     "review.judge": _own_panel,
-    "review.models": _always,
+    "review.models": _same_route,
     "review.effort": _always,
     "review.parallel_lanes": _lower,
     "review.lenses": _always,

@@ -21,7 +21,7 @@ from crosscheck.engine.arguments import (
 from crosscheck.engine.estimate import estimate, refuse_if_too_costly
 from crosscheck.engine.fan_out import until_quorum
 from crosscheck.engine.operation import operation
-from crosscheck.engine.panel import choose_panel, wish_of
+from crosscheck.engine.panel import choose_panel, warn_of_left_out, wish_of
 from crosscheck.engine.prompting import fence, read_prompt
 from crosscheck.engine.run import Run
 from crosscheck.engine.structured import TEXT
@@ -78,8 +78,7 @@ async def confer(
     """
     prompt = _prompt(question, context)
     panel = await choose_panel(run, wish_of(providers, all, exclude, run.settings.providers))
-    for name, reason in panel.left_out.items():
-        run.warn(f"Skipped {name}: {reason}.")
+    warn_of_left_out(run, panel)
     estimates = [await estimate(run, member, [run.request(member, prompt, TEXT)]) for member in panel.members]
     await refuse_if_too_costly(run, estimates)
     run.tell(f"Asking {', '.join(each.recipient for each in estimates)}.")

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from crosscheck.backends.panelist import Panelist
 from crosscheck.engine.arguments import Arg, Everyone, Exclude, ModelArgs, PathText
 from crosscheck.engine.operation import operation
-from crosscheck.engine.panel import refuse_unrecognised, require_members, resolve
+from crosscheck.engine.panel import refuse_unrecognised, require_members, resolve, warn_of_left_out
 from crosscheck.engine.run import Run
 from crosscheck.formats.reading import read_findings
 from crosscheck.reviews import imported
@@ -21,7 +21,7 @@ from crosscheck.reviews.result import Coverage, Review
 from crosscheck.reviews.run_folder import Record, RunFolder
 
 
-@operation(read_only=True)
+@operation(read_only=False)
 async def merge(
     run: Run,
     files: Annotated[
@@ -74,16 +74,15 @@ async def _bench(
     run: Run, providers: list[str] | None, everyone: bool, exclude: list[str] | None, judge: str | None
 ) -> tuple[list[Panelist], Panelist | None]:
     wish = replace(reviewers_wish(run, providers, everyone, exclude), diff_only=False)
-    named_judge = await choose_judge(run, wish, judge)
     if judge and not providers and not everyone:  # naming only a judge sends the code to nobody else
         members = []
     else:
         panel = await resolve(run, wish)
         if providers:
             refuse_unrecognised(run, await require_members(run, panel))
-        for name, reason in panel.left_out.items():
-            run.warn(f"Skipped {name}: {reason.rstrip('.')}.")
+        warn_of_left_out(run, panel)
         members = panel.members
+    named_judge = await choose_judge(run, wish, members, judge)
     seated = {each.name: each for each in [*members, *([named_judge] if named_judge else [])]}
     if seated:
         recipients = ", ".join(f"{name} ({each.backend.destination})" for name, each in seated.items())

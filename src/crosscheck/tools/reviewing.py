@@ -24,7 +24,7 @@ Ref = Annotated[str, Meta(max_length=1000)]
 Note = Annotated[str, Meta(max_length=20_000)]
 
 
-@operation(read_only=True)
+@operation(read_only=False)
 async def review(
     run: Run,
     kind: Annotated[Kind | None, Arg("What to look for. Default: code.", positional=True)] = None,

@@ -15,7 +15,6 @@ from crosscheck.cli.setting_up.detection import default_panel, probe_afresh, why
 from crosscheck.cli.setting_up.naming import seats_by_key
 from crosscheck.engine.panel import HOW_TO_GET_A_PROVIDER
 from crosscheck.engine.run import Run
-from crosscheck.engine.snapshot import Snapshot
 from crosscheck.engine.structured import TEXT
 from crosscheck.engine.wording import cost, duration, names
 from crosscheck.errors import CrosscheckError, as_crosscheck_error
@@ -114,7 +113,7 @@ async def _providers(run: Run, live: bool) -> list[Check]:
     asked = [name for name in dict.fromkeys([*run.backends, *chosen]) if name not in unknown]
     seats = await probe_afresh(run, asked)
     if live:
-        run.snapshot = Snapshot(None, run.state, run.own_keys, run.warn)  # so that a CLI gets an empty folder
+        run.use_state(None)
     found = (_provider(run, *seat, chosen.get(name), live) for name, seat in zip(asked, seats, strict=True))
     checks += filter(None, await asyncio.gather(*found))
     if members := (await default_panel(run)).members:

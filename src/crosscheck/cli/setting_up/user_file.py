@@ -30,15 +30,7 @@ class _Preview(Run):
 
     def __init__(self, run: Run, settings: Settings) -> None:
         super().__init__(run.runtime, run.tool, {}, ignore)
-        self._given = settings
-
-    @property
-    def settings(self) -> Settings:
-        return self._given
-
-    @property
-    def named_by_project(self) -> set[str]:
-        return set()
+        self.loaded = layers.Loaded(settings, [], set(), set())
 
 
 class Draft:

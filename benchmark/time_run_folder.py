@@ -7,7 +7,7 @@ import time
 from msgspec.structs import replace
 
 import crosscheck
-from crosscheck.reviews.run_folder import RunFolder
+from crosscheck.reviews.output.run_folder import RunFolder
 
 count = int(sys.argv[1])
 save = RunFolder.save

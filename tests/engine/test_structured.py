@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crosscheck.engine.prompting import fence
-from crosscheck.reviews.opinion import opinion_reader
+from crosscheck.reviews.asking.opinion import opinion_reader
 from harness.model_server import opinion
 from tests.samples import DIVISION
 

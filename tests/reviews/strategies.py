@@ -2,8 +2,8 @@
 
 from hypothesis import strategies as st
 
-from crosscheck.reviews.belief import Electorate
 from crosscheck.reviews.finding import Claim, Report, Severity, Verification
+from crosscheck.reviews.judging.belief import Electorate
 
 PANEL = Electorate(dict.fromkeys("abcd", 4))
 

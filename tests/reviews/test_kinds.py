@@ -12,7 +12,7 @@ from mcp import Client, StdioServerParameters
 
 import crosscheck
 from crosscheck import CrosscheckError
-from crosscheck.reviews.plan_items import plan_items
+from crosscheck.reviews.briefing.plan_items import plan_items
 from harness.model_server import Reply, opinion
 from harness.sealed import installed
 from tests.samples import AFTER, AWS_KEY, DIVISION

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from crosscheck.reviews.belief import Electorate, is_agreed, support
 from crosscheck.reviews.finding import Claim, CodeLine, Group, Report, Severity, Verification
-from crosscheck.reviews.merge import best_first, merge, same_cause
-from crosscheck.reviews.standing import ranked
+from crosscheck.reviews.judging.belief import Electorate, is_agreed, support
+from crosscheck.reviews.judging.standing import ranked
+from crosscheck.reviews.merging.merge import best_first, merge, same_cause
 from tests.reviews.strategies import PANEL, panels
 from tests.samples import DIVISION, DIVISION_REWORDED, INJECTION
 

@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 from crosscheck import CrosscheckError, Review
-from crosscheck.reviews.run_folder import KEPT_RUNS
+from crosscheck.reviews.output.run_folder import KEPT_RUNS
 from harness.model_server import Reply, opinion
 from tests.samples import DIVISION, DIVISION_REWORDED, INJECTION, INVENTED
 

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from crosscheck.reviews.finding import Stance, Vote
-from crosscheck.reviews.merge import merge
-from crosscheck.reviews.ruling import Duplicates, Remark, Ruling, apply_ruling
-from crosscheck.reviews.standing import ranked
+from crosscheck.reviews.judging.ruling import Duplicates, Remark, Ruling, apply_ruling
+from crosscheck.reviews.judging.standing import ranked
+from crosscheck.reviews.merging.merge import merge
 from tests.reviews.strategies import PANEL, panels
 
 IDS = st.sampled_from(["F1", "f2", "F3", "F4", "F5", "F1.1", "F1.2", "F2.1", "F2.2", "F2.3", "F99", ""])

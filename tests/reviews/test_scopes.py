@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crosscheck import CrosscheckError
-from crosscheck.reviews import change
-from crosscheck.reviews.scope import Scope, locate
+from crosscheck.reviews.subjects import change
+from crosscheck.reviews.subjects.scope import Scope, locate
 from crosscheck.system.git import Git
 from harness.repository import Repository
 

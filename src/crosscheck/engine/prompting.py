@@ -6,9 +6,8 @@ from pathlib import Path
 
 
 @cache
-def read_prompt(beside: str, name: str) -> str:
-    """The file `prompts/<name>.md` next to the module whose `__file__` is `beside`."""
-    return (Path(beside).parent / "prompts" / f"{name}.md").read_text(encoding="utf-8").strip()
+def read_prompt(folder: Path, name: str) -> str:
+    return (folder / f"{name}.md").read_text(encoding="utf-8").strip()
 
 
 def fence(label: str, text: str) -> str:

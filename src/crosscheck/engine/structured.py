@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Set
 from enum import StrEnum
 from functools import cache
+from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
 import msgspec
@@ -17,6 +18,7 @@ from crosscheck.engine.schemas import Schema, reply_schema
 
 T = TypeVar("T")
 
+_PROMPTS = Path(__file__).with_name("prompts")
 _MAX_CANDIDATES = 50
 _REPLY_EXCERPT_CHARACTERS = 1500
 _LEADING_REASONING = re.compile(r"\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
@@ -42,7 +44,7 @@ class Reader(Struct, Generic[T], frozen=True):
         """The schema always goes in the prompt too, for the backends that cannot enforce one."""
         if self.schema is None:
             return prompt
-        demand = f"{read_prompt(__file__, 'json_reply')}\n\n{json.dumps(self.schema, separators=(',', ':'))}"
+        demand = f"{read_prompt(_PROMPTS, 'json_reply')}\n\n{json.dumps(self.schema, separators=(',', ':'))}"
         return Prompt(f"{prompt.system}\n\n{demand}", prompt.user)
 
 
@@ -77,7 +79,7 @@ def json_reader(
 
 def repair_prompt(prompt: Prompt, reply: str, failure: Failure) -> Prompt:
     problem = fence("PROBLEM", f"{failure.message}\n\nIt began:\n{reply[:_REPLY_EXCERPT_CHARACTERS]}")
-    return Prompt(prompt.system, f"{prompt.user}\n\n{read_prompt(__file__, 'repair')}\n\n{problem}")
+    return Prompt(prompt.system, f"{prompt.user}\n\n{read_prompt(_PROMPTS, 'repair')}\n\n{problem}")
 
 
 def without_reasoning(text: str) -> str:

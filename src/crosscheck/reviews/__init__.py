@@ -1,1 +1,1 @@
-"""The review pipeline, one module per stage."""
+"""The review pipeline, with a package per stage."""

@@ -7,14 +7,14 @@ from msgspec import structs
 from crosscheck.backends.reply import FailureKind
 from crosscheck.engine.run import Run
 from crosscheck.formats.foreign import Batch, ForeignFinding
-from crosscheck.reviews.belief import Electorate
 from crosscheck.reviews.finding import Claim, Report, Severity, Verification
-from crosscheck.reviews.ground import Grounder
-from crosscheck.reviews.hearing import Hearing
-from crosscheck.reviews.memory import Memory
-from crosscheck.reviews.merge import merge
+from crosscheck.reviews.history.memory import Memory
+from crosscheck.reviews.judging.belief import Electorate
+from crosscheck.reviews.judging.hearing import Hearing
+from crosscheck.reviews.merging.merge import merge
 from crosscheck.reviews.result import Seat
-from crosscheck.reviews.subject import Subject
+from crosscheck.reviews.subjects.ground import Grounder
+from crosscheck.reviews.subjects.subject import Subject
 
 
 def by_reviewer(batches: Sequence[Batch]) -> list[Batch]:

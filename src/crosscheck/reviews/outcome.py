@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from crosscheck.engine.run import Run
 from crosscheck.reviews.finding import Finding
-from crosscheck.reviews.hearing import Hearing
+from crosscheck.reviews.judging.hearing import Hearing
+from crosscheck.reviews.output.run_folder import RunFolder
 from crosscheck.reviews.result import Coverage, Review, Seat
-from crosscheck.reviews.run_folder import RunFolder
 from crosscheck.reviews.verdict import plain_summary, verdict_of
 
 

@@ -11,22 +11,22 @@ from crosscheck.engine.fan_out import until_quorum
 from crosscheck.engine.run import Run
 from crosscheck.engine.wording import count_of
 from crosscheck.errors import CrosscheckError
-from crosscheck.reviews.assignment import Assigner
-from crosscheck.reviews.belief import Electorate
-from crosscheck.reviews.commission import Commission
-from crosscheck.reviews.ground import Grounder
-from crosscheck.reviews.hearing import Hearing
+from crosscheck.reviews.asking.assignment import Assigner
+from crosscheck.reviews.asking.parts import Splitter
+from crosscheck.reviews.asking.requirements import tally, unmet
+from crosscheck.reviews.asking.reviewer import Reviewer
+from crosscheck.reviews.briefing.commission import Commission
+from crosscheck.reviews.history.memory import Memory
+from crosscheck.reviews.history.sequel import Answers, Earlier, Memo, Sequel, memo_key, read_memo, reconcile
+from crosscheck.reviews.judging.belief import Electorate
+from crosscheck.reviews.judging.hearing import Hearing
 from crosscheck.reviews.lineup import Lineup
-from crosscheck.reviews.memory import Memory
-from crosscheck.reviews.merge import merge
+from crosscheck.reviews.merging.merge import merge
 from crosscheck.reviews.outcome import Label, compose
-from crosscheck.reviews.parts import Splitter
-from crosscheck.reviews.requirements import tally, unmet
+from crosscheck.reviews.output.run_folder import Record, RunFolder
 from crosscheck.reviews.result import Coverage, Requirement, Review, Skipped, TestExecution
-from crosscheck.reviews.reviewer import Reviewer
-from crosscheck.reviews.run_folder import Record, RunFolder
-from crosscheck.reviews.scope import Span
-from crosscheck.reviews.sequel import Answers, Earlier, Memo, Sequel, memo_key, read_memo, reconcile
+from crosscheck.reviews.subjects.ground import Grounder
+from crosscheck.reviews.subjects.scope import Span
 
 
 class Order(Struct, frozen=True, kw_only=True):
@@ -84,7 +84,7 @@ class Pipeline:
         review = self._result()
         self._remember(review, hearing)
         if phase := self._commission.phase:
-            from crosscheck.reviews.phase_result import conclude_phase
+            from crosscheck.reviews.output.phase_result import conclude_phase
 
             review = conclude_phase(self._run, phase, review)
         return self._folder.save(self._record(review))

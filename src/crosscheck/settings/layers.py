@@ -14,7 +14,7 @@ from crosscheck.settings.model import ReviewSettings, Settings
 
 PLANNING_FILE = ".planning/config.json"
 PROJECT_FILES = ("crosscheck.toml", PLANNING_FILE)
-MAX_FILE_BYTES = 1_000_000
+MAX_CONFIG_BYTES = 1_000_000
 
 Layer = dict[str, Any]
 
@@ -67,7 +67,7 @@ def read_project_files(root: Path) -> dict[str, bytes]:
 def read_config_file(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            return file.read(MAX_FILE_BYTES + 1)
+            return file.read(MAX_CONFIG_BYTES + 1)
     except OSError as error:
         raise invalid_file(str(path), error.strerror or str(error)) from error
 
@@ -100,8 +100,8 @@ def explain(error: msgspec.ValidationError) -> str:
 
 
 def _decode(name: str, content: bytes, loads: Callable[[str], Any]) -> Any:
-    if len(content) > MAX_FILE_BYTES:
-        raise invalid_file(name, f"it is larger than {MAX_FILE_BYTES:,} bytes")
+    if len(content) > MAX_CONFIG_BYTES:
+        raise invalid_file(name, f"it is larger than {MAX_CONFIG_BYTES:,} bytes")
     try:
         return loads(content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:

@@ -6,7 +6,7 @@ from msgspec import Meta, Struct, field
 
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 BuiltInLens = Literal["architecture-review", "testing-philosophy", "plan-compliance"]
-Budget = Annotated[int, Meta(ge=-1)]
+TokenBudget = Annotated[int, Meta(ge=-1)]
 ProviderName = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9_-]{0,39}\Z")]
 
 
@@ -80,10 +80,11 @@ class ReviewSettings(Table, frozen=True):
     effort: Annotated[dict[str, Effort], Meta(description="A provider's reasoning effort in reviews.")] = {}
     lenses: Annotated[list[BuiltInLens], Meta(description="Built-in lenses to add to every review.")] = []
     max_prompt_tokens: Annotated[
-        Budget | None, Meta(description="Size of a prompt, within the model's window; 0 is the window. Unset: 100,000.")
+        TokenBudget | None,
+        Meta(description="Size of a prompt, within the model's window; 0 is the window. Unset: 100,000."),
     ] = None
     max_prompt_tokens_per_reviewer: Annotated[
-        dict[str, Budget], Meta(description="The same for one provider; -1 leaves it unset.")
+        dict[str, TokenBudget], Meta(description="The same for one provider; -1 leaves it unset.")
     ] = {}
     reviewer_instances: dict[ProviderName, Instance] = {}
     parallel_lanes: Annotated[bool, Meta(description="When false, agent CLIs and local servers take turns.")] = True

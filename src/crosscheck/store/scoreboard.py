@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 
-class Record(Struct, frozen=True):
+class TrackRecord(Struct, frozen=True):
     provider: str
     weight: float
     wins: int
@@ -21,8 +21,8 @@ def record_outcome(database: sqlite3.Connection, about: str, providers: Iterable
     )
 
 
-def records(database: sqlite3.Connection) -> list[Record]:
+def records(database: sqlite3.Connection) -> list[TrackRecord]:
     """Best first. Starting from one win and one loss keeps a short history from being decisive."""
     rows = database.execute("SELECT provider, sum(won), sum(NOT won) FROM outcomes GROUP BY provider")
-    found = [Record(name, round((wins + 1) / (wins + losses + 2), 4), wins, losses) for name, wins, losses in rows]
+    found = [TrackRecord(name, round((wins + 1) / (wins + losses + 2), 4), wins, losses) for name, wins, losses in rows]
     return sorted(found, key=lambda record: (-record.weight, record.provider))

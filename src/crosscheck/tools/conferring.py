@@ -1,5 +1,6 @@
 """One question to each panelist."""
 
+from pathlib import Path
 from typing import Annotated, Unpack
 
 import msgspec
@@ -26,6 +27,8 @@ from crosscheck.engine.prompting import fence, read_prompt
 from crosscheck.engine.run import Run
 from crosscheck.engine.structured import TEXT
 from crosscheck.errors import CrosscheckError, ErrorCode
+
+_PROMPTS = Path(__file__).with_name("prompts")
 
 
 class Answer(Struct, frozen=True, kw_only=True):
@@ -126,7 +129,7 @@ def _prompt(question: str, context: str | None) -> Prompt:
         message = f"The question and its context are longer than {MAX_TEXT_CHARACTERS:,} characters."
         raise CrosscheckError(ErrorCode.TOO_LARGE, message, "Send only the part that the question is about.")
     material = f"{fence('CONTEXT', context)}\n\n" if context and context.strip() else ""
-    return Prompt(read_prompt(__file__, "confer"), f"{material}{question}")
+    return Prompt(read_prompt(_PROMPTS, "confer"), f"{material}{question}")
 
 
 async def _raise_unless_answered(run: Run, answers: list[Answer]) -> None:

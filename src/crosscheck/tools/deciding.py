@@ -9,11 +9,11 @@ from crosscheck.engine.arguments import Arg, Repo, invalid_argument
 from crosscheck.engine.operation import operation
 from crosscheck.engine.run import Run
 from crosscheck.errors import CrosscheckError, ErrorCode
-from crosscheck.reviews import dismissals
 from crosscheck.reviews.finding import Decision, Finding
-from crosscheck.reviews.memory import Memory, read_finding
-from crosscheck.reviews.opening import require_root
-from crosscheck.store.scoreboard import Record
+from crosscheck.reviews.history import dismissals
+from crosscheck.reviews.history.memory import Memory, read_finding
+from crosscheck.reviews.subjects.opening import require_root
+from crosscheck.store.scoreboard import TrackRecord
 
 _DECISIONS: dict[str, Decision] = {"accept": "accepted", "dismiss": "dismissed"}
 
@@ -24,7 +24,7 @@ class FindingList(Struct, frozen=True, kw_only=True):
     findings: list[Finding]
     total: int
     """How many there are, of which `findings` may be only the first."""
-    reviewers: list[Record] = []
+    reviewers: list[TrackRecord] = []
     """Each reviewer's weight, from the decisions so far."""
     shared_in: str | None = None
     warnings: list[str] = []

@@ -12,13 +12,13 @@ from crosscheck.engine.panel import refuse_unrecognised, require_members, resolv
 from crosscheck.engine.run import Run
 from crosscheck.formats.reading import read_findings
 from crosscheck.reviews import imported
-from crosscheck.reviews.arguments import JudgeName, RunDir, SkipHtml, SkipJudge
+from crosscheck.reviews.history.memory import Memory
 from crosscheck.reviews.lineup import choose_judge, reviewers_wish
-from crosscheck.reviews.memory import Memory
-from crosscheck.reviews.opening import open_checkout
 from crosscheck.reviews.outcome import Label, compose
+from crosscheck.reviews.output.run_folder import Record, RunFolder
 from crosscheck.reviews.result import Coverage, Review
-from crosscheck.reviews.run_folder import Record, RunFolder
+from crosscheck.reviews.subjects.opening import open_checkout
+from crosscheck.tools.review_arguments import JudgeName, RunDir, SkipHtml, SkipJudge
 
 
 @operation(read_only=False)

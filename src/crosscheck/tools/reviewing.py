@@ -8,17 +8,17 @@ from msgspec.structs import replace
 from crosscheck.engine.arguments import Arg, Everyone, Exclude, ModelArgs, PathText, Providers, Quorum
 from crosscheck.engine.operation import operation
 from crosscheck.engine.run import Run
-from crosscheck.reviews.arguments import JudgeName, RunDir, SkipHtml, SkipJudge
-from crosscheck.reviews.brief import Kind
-from crosscheck.reviews.commission import Asked, commission
+from crosscheck.reviews.briefing.brief import Kind
+from crosscheck.reviews.briefing.commission import Asked, commission
+from crosscheck.reviews.history.memory import Memory
 from crosscheck.reviews.lineup import Lineup, choose_lineup, reviewers_wish
-from crosscheck.reviews.memory import Memory
 from crosscheck.reviews.outcome import Label
+from crosscheck.reviews.output.run_folder import RunFolder
 from crosscheck.reviews.pipeline import Order, Pipeline
 from crosscheck.reviews.result import Review
-from crosscheck.reviews.run_folder import RunFolder
-from crosscheck.reviews.scope import choose_scope
+from crosscheck.reviews.subjects.scope import choose_scope
 from crosscheck.settings.model import BuiltInLens
+from crosscheck.tools.review_arguments import JudgeName, RunDir, SkipHtml, SkipJudge
 
 Ref = Annotated[str, Meta(max_length=1000)]
 Note = Annotated[str, Meta(max_length=20_000)]

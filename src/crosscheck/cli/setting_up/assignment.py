@@ -17,7 +17,7 @@ from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.settings.model import provider_of
 
 
-class Assignment(Struct, frozen=True, kw_only=True):
+class RoleList(Struct, frozen=True, kw_only=True):
     tool: str
     roles: dict[str, str | None]
     unavailable: dict[str, str]
@@ -25,14 +25,14 @@ class Assignment(Struct, frozen=True, kw_only=True):
     warnings: list[str]
 
 
-class Setup(Assignment, frozen=True, kw_only=True):
+class Setup(RoleList, frozen=True, kw_only=True):
     saved_to: str | None = None
     detected: Detection | None = None
     """When nothing was chosen."""
     choices: list[str] = []
 
 
-async def current_roles(run: Run) -> Assignment:
+async def current_roles(run: Run) -> RoleList:
     held = run.settings.roles
     roles = {"plan": held.plan, "code": held.code, "security": held.code, "tests": held.tests}
     unavailable: dict[str, str] = {}
@@ -41,7 +41,7 @@ async def current_roles(run: Run) -> Assignment:
         unavailable |= panel.left_out
     if any(roles.values()) and run.settings.review.default_reviewers:
         run.warn("review.default_reviewers is set, and it outranks the roles.")
-    return Assignment(tool=run.tool, roles=roles, unavailable=unavailable, warnings=run.warnings)
+    return RoleList(tool=run.tool, roles=roles, unavailable=unavailable, warnings=run.warnings)
 
 
 async def set_up(run: Run, chosen: Mapping[str, str]) -> Setup:

@@ -21,7 +21,7 @@ from crosscheck.system.http import is_http_url
 _TABLES_BY_PROVIDER = (("models",), ("rate_limits",), ("review", "models"), ("review", "effort"))
 
 
-class Change(Struct, frozen=True, kw_only=True):
+class Edit(Struct, frozen=True, kw_only=True):
     tool: str
     path: str
     key: str
@@ -31,7 +31,7 @@ class Change(Struct, frozen=True, kw_only=True):
     warnings: list[str] = []
 
 
-async def set_value(run: Run, typed_key: str, typed_value: str) -> Change:
+async def set_value(run: Run, typed_key: str, typed_value: str) -> Edit:
     key, draft = parse_key(typed_key.strip()), Draft(run)
     value = read_value(key, typed_value)
     changes = dict(leaves(value, key)) if isinstance(value, dict) else {key: value}
@@ -45,18 +45,18 @@ async def set_value(run: Run, typed_key: str, typed_value: str) -> Change:
     draft.save()
     shown = without_secrets(preview, value, key[-1])
     warnings = _overridden(run, changes)
-    return Change(
+    return Edit(
         tool=run.tool, path=str(draft.path), key=dotted(key), value=shown, changed=draft.changed, warnings=warnings
     )
 
 
-async def unset_value(run: Run, typed_key: str) -> Change:
+async def unset_value(run: Run, typed_key: str) -> Edit:
     key, draft = parse_key(typed_key.strip()), Draft(run)
     _apply(draft, {key: None})
     if not draft.changed:
         type_of(key)  # a misspelt key can be removed from the file, and is an error when it is not there
     draft.save()
-    return Change(tool=run.tool, path=str(draft.path), key=dotted(key), value=None, changed=draft.changed)
+    return Edit(tool=run.tool, path=str(draft.path), key=dotted(key), value=None, changed=draft.changed)
 
 
 def _apply(draft: Draft, changes: Changes) -> Run:

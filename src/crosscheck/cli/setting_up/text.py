@@ -11,8 +11,8 @@ from crosscheck.render.tool_text import show_warnings
 from crosscheck.settings.keys import dotted, leaves
 
 if TYPE_CHECKING:
-    from crosscheck.cli.setting_up.assignment import Assignment, Setup
-    from crosscheck.cli.setting_up.changing import Change
+    from crosscheck.cli.setting_up.assignment import RoleList, Setup
+    from crosscheck.cli.setting_up.changing import Edit
     from crosscheck.cli.setting_up.checkup import Checkup
     from crosscheck.cli.setting_up.detection import Detection, Provider
     from crosscheck.cli.setting_up.effective import EffectiveSettings
@@ -43,7 +43,7 @@ def show_checkup(page: Page, result: "Checkup") -> None:
         page.line(("Ready.", "good bold"), (untried, "dim"))
 
 
-def show_roles(page: Page, result: "Assignment") -> None:
+def show_roles(page: Page, result: "RoleList") -> None:
     for role, holder in result.roles.items():
         follows = "  (follows code)" if role == "security" else ""
         page.line(f"{role:<10}", (holder, "bold") if holder else ("the default panel", "dim"), (follows, "dim"))
@@ -88,7 +88,7 @@ def show_location(page: Page, result: "Location") -> None:
     page.line(result.path)
 
 
-def show_change(page: Page, result: "Change") -> None:
+def show_change(page: Page, result: "Edit") -> None:
     if result.value is None:
         page.line((result.key, "bold"), f" {'was removed from' if result.changed else 'is not set in'} {result.path}")
         return

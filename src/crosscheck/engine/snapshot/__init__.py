@@ -10,7 +10,7 @@ from crosscheck.engine.snapshot.state import State
 from crosscheck.system.git import Git
 
 if TYPE_CHECKING:
-    from crosscheck.engine.snapshot.listing import Listing
+    from crosscheck.engine.snapshot.listing import Inventory
     from crosscheck.engine.snapshot.scratch import Scratch
 
 __all__ = ["Snapshot", "State"]
@@ -63,7 +63,7 @@ class Snapshot:
 
         return Scratch(self._git.root if self._git else None)
 
-    async def _list(self) -> "Listing":
+    async def _list(self) -> "Inventory":
         from crosscheck.engine.snapshot.listing import list_state
 
         assert self._git

@@ -4,13 +4,13 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from crosscheck.engine.snapshot.listing import Listing
+from crosscheck.engine.snapshot.listing import Inventory
 from crosscheck.engine.snapshot.state import File
 from crosscheck.system.git import MAX_FILE_BYTES, read_as_git_does
 from crosscheck.version import VERSION
 
 
-def digest(root: Path, listing: Listing, own_keys: Sequence[str]) -> str:
+def digest(root: Path, listing: Inventory, own_keys: Sequence[str]) -> str:
     """Git has already hashed all but the changed working files. The version stands for the rules of masking."""
     files = sorted((file.path, _content_id(root, file)) for file in listing.files)
     before = [(file.path, _content_id(root, file)) for file in listing.before]

@@ -22,7 +22,7 @@ _MAX_ATTRIBUTES_BYTES = 1_000_000
 _RAW = ("-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=all")
 
 
-class Listing(Struct, frozen=True):
+class Inventory(Struct, frozen=True):
     files: list[File]
     changed: set[str]
     """The paths that may differ from the base."""
@@ -38,7 +38,7 @@ def too_large(what: str) -> CrosscheckError:
     )
 
 
-async def list_state(git: Git, state: State) -> Listing:
+async def list_state(git: Git, state: State) -> Inventory:
     base = state.base or state.head or await _current_commit(git)
     stored = state.head or state.staged
     files, differences = await (_list_stored(git, state, base) if stored else _list_working(git, base))
@@ -117,7 +117,7 @@ def _read_attribute_files(root: Path, names: Iterable[str]) -> dict[str, bytes]:
     return files
 
 
-def _without_exclusions(files: list[File], differences: list[Difference], attributes: list[Attributes]) -> Listing:
+def _without_exclusions(files: list[File], differences: list[Difference], attributes: list[Attributes]) -> Inventory:
     before = [File(os.fsdecode(each.old_name), each.old_mode, each.old_blob) for each in differences]
     allowed = allowed_paths({file.path for file in (*files, *before)})
     for side in attributes:
@@ -131,4 +131,4 @@ def _without_exclusions(files: list[File], differences: list[Difference], attrib
         return [file for file in candidates if file.path in allowed and file.mode not in (ABSENT_MODE, SUBMODULE_MODE)]
 
     changed = {os.fsdecode(name) for each in differences for name in (each.old_name, each.name)}
-    return Listing(kept(files), changed | {file.path for file in files if not file.blob}, kept(before))
+    return Inventory(kept(files), changed | {file.path for file in files if not file.blob}, kept(before))

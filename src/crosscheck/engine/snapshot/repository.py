@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from crosscheck.engine.snapshot.copying import Copier
-from crosscheck.engine.snapshot.listing import Listing
+from crosscheck.engine.snapshot.listing import Inventory
 from crosscheck.engine.snapshot.scratch import Scratch
 from crosscheck.system.git import Git
 
@@ -21,7 +21,7 @@ _CONFIG = {
 }
 
 
-async def make_repository(source: Git, listing: Listing, copier: Copier, scratch: Scratch) -> Path:
+async def make_repository(source: Git, listing: Inventory, copier: Copier, scratch: Scratch) -> Path:
     """The base is the reviewed state with the change undone, so what git calls unchanged is the same on both sides."""
     folder = scratch.new_folder()
     git = source.without_user_config(folder)

@@ -11,7 +11,7 @@ from crosscheck.reviews.documents.markdown import blocks
 from crosscheck.reviews.documents.markdown_text import code, inline
 from crosscheck.reviews.documents.phrases import advice, doubt
 from crosscheck.reviews.finding import Claim, Finding, Report, Severity, Stance
-from crosscheck.reviews.merge import merge
+from crosscheck.reviews.merging.merge import merge
 from crosscheck.reviews.result import Review, Seat
 
 _LEVELS = {Severity.CRITICAL: "HIGH", Severity.HIGH: "HIGH", Severity.MEDIUM: "MEDIUM"}

@@ -1,0 +1,1 @@
+"""Sending each reviewer its parts, and reading what comes back."""

@@ -1,0 +1,60 @@
+"""Points of view that are added to a review: built-in ones, folders with a SKILL.md, and the project's guidelines."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.reviews.prompts import review_prompt
+from crosscheck.reviews.subjects.texts import decode_text, section_under
+
+GUIDELINE_FILES = ("REVIEW.md", "AGENTS.md")
+MAX_CHARACTERS = 40_000
+
+_FRONTMATTER = re.compile(r"\A---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
+
+
+class Lens(Struct, frozen=True):
+    name: str
+    text: str
+
+
+def built_in(names: Iterable[str]) -> list[Lens]:
+    return [Lens(name, review_prompt(f"lens-{name}")) for name in dict.fromkeys(names)]
+
+
+def skill_file(folder: Path) -> Path:
+    return folder if folder.name == "SKILL.md" else folder / "SKILL.md"
+
+
+def skill(path: Path, content: bytes) -> Lens:
+    text = decode_text(str(path), content)
+    frontmatter = _FRONTMATTER.match(text)
+    named = frontmatter and re.search(r"(?m)^name:[ \t]*(.*?)(?: #.*)?$", frontmatter[1])
+    name = re.sub(r"[^\w.]+", "-", (named[1] if named else path.parent.name).lower()).strip("-")[:60]
+    return _checked(str(path), Lens(name or "skill", text[frontmatter.end() if frontmatter else 0 :].strip()))
+
+
+def guidelines(files: Mapping[str, bytes]) -> list[Lens]:
+    """All of REVIEW.md, and of AGENTS.md only the section on reviews: the rest is orders for another kind of agent."""
+    texts = [decode_text("REVIEW.md", files.get("REVIEW.md", b""))]
+    agents = files.get("AGENTS.md", b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    if heading := re.search(r"(?im)^(#{1,6}) +(?:code )?review(?: guidelines| rules)?:? *$", agents):
+        texts.append(section_under(agents, heading.end(), len(heading[1])))
+    text = "\n\n".join(filter(None, map(str.strip, texts)))
+    return (
+        [_checked(" and ".join(name for name in GUIDELINE_FILES if name in files), Lens("guidelines", text))]
+        if text
+        else []
+    )
+
+
+def _checked(source: str, lens: Lens) -> Lens:
+    if len(lens.text) > MAX_CHARACTERS:
+        message = f"The lens in {source} is longer than {MAX_CHARACTERS:,} characters."
+        raise CrosscheckError(ErrorCode.TOO_LARGE, message, "Shorten it to what reviewers need.")
+    if not lens.text:
+        raise CrosscheckError(ErrorCode.INVALID_ARGUMENT, f"{source} is empty.", "Say in it what to look for.")
+    return lens

@@ -1,0 +1,128 @@
+"""Finds a phase of a `.planning/` project, and reads its plans and their background."""
+
+import re
+from pathlib import Path
+
+from msgspec import Struct
+
+from crosscheck.engine.arguments import invalid_argument
+from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.reviews.briefing.brief import Background
+from crosscheck.reviews.subjects.texts import prose_lines, read_text, section_under
+from crosscheck.system.files import confine
+
+PROJECT_LINES, SHORT_PROJECT_LINES = 80, 40
+
+_NUMBER = r"(\d{1,6})([A-Za-z]?(?:\.\d+)*)"
+_FOLDER = re.compile(rf"(?:[A-Za-z][A-Za-z0-9_]*-)?{_NUMBER}(?:-.*)?")
+_ROADMAP_TITLE = re.compile(rf"\W*Phase\s+(?:[A-Za-z][A-Za-z0-9_]*-)?{_NUMBER}(?![\w]|\.\d)", re.IGNORECASE)
+
+
+class Phase(Struct, frozen=True):
+    number: str
+    """As people say it: `3`, `2.1`, `12A`."""
+    padded: str
+    """As file names have it: `03`, `02.1`, `12A`."""
+    root: Path
+    planning: Path
+    folder: Path
+    plans: list[Path]
+
+    @property
+    def reviews_file(self) -> Path:
+        return self.folder / f"{self.padded}-REVIEWS.md"
+
+
+def find_phase(start: Path, root: Path | None, number: str, workstream: str | None) -> Phase:
+    project = _project(start, root)
+    planning = project / ".planning" if workstream is None else _workstream(project, workstream)
+    wanted = re.fullmatch(_NUMBER, number.strip())
+    if wanted is None:
+        raise invalid_argument(f"{number!r} is not a phase number.", "Write it as 3, 2.1 or 12A.")
+    folders = [each for each in sorted((planning / "phases").glob("*/")) if _FOLDER.fullmatch(each.name)]
+    matching = [each for each in folders if _padded(_FOLDER.fullmatch(each.name)) == _padded(wanted)]
+    if len(matching) != 1:
+        listed = ", ".join(each.name for each in matching or folders) or "none"
+        problem = "More than one folder is" if matching else "There is no"
+        raise CrosscheckError(
+            ErrorCode.NOT_FOUND, f"{problem} phase {number} in {planning}.", f"The phases are: {listed}."
+        )
+    folder = confine(project, str(matching[0]))
+    plans = [
+        confine(project, str(path)) for path in sorted(folder.glob("*PLAN.md")) if re.search(r"(^|-)PLAN", path.name)
+    ]
+    if not plans:
+        raise CrosscheckError(ErrorCode.NOT_FOUND, f"{folder} has no *-PLAN.md file.", "Plan the phase first.")
+    return Phase(f"{int(wanted[1])}{wanted[2].upper()}", _padded(wanted), project, planning, folder, plans)
+
+
+def background(phase: Phase) -> list[Background]:
+    project = _read(phase, "PROJECT.md").split("\n")
+    short = "\n".join(project[:SHORT_PROJECT_LINES])
+    sections = [
+        Background(
+            name="project",
+            introduction="The beginning of the project's description:",
+            text="\n".join(project[:PROJECT_LINES]),
+            trim_order=4 if len(project) > SHORT_PROJECT_LINES else None,
+            shorter=short,
+        ),
+        Background(name="roadmap", introduction="What the roadmap says of this phase:", text=_roadmap_section(phase)),
+        Background(
+            name="context", introduction="Decisions already made:", text=_beside(phase, "CONTEXT"), trim_order=1
+        ),
+        Background(name="research", introduction="Research for it:", text=_beside(phase, "RESEARCH"), trim_order=2),
+        Background(
+            name="requirements",
+            introduction="The project's requirements, of which the roadmap gives this phase some:",
+            text=_read(phase, "REQUIREMENTS.md"),
+            trim_order=3,
+        ),
+    ]
+    return [section for section in sections if section.text.strip()]
+
+
+def _project(start: Path, root: Path | None) -> Path:
+    """The nearest folder with a `.planning/`, which need not be in git."""
+    inside = start if root is None or start.is_relative_to(root) else root
+    for folder in (inside, *inside.parents):
+        if (folder / ".planning").is_dir():
+            return folder
+        if folder == root:
+            break
+    raise CrosscheckError(
+        ErrorCode.NOT_FOUND, f"There is no .planning/ folder in {root or start}.", "For a single plan, use --plan-file."
+    )
+
+
+def _workstream(project: Path, name: str) -> Path:
+    known = {folder.name: folder for folder in sorted((project / ".planning/workstreams").glob("*/"))}
+    if name not in known:
+        hint = f"The workstreams are: {', '.join(known) or 'none'}."
+        raise CrosscheckError(ErrorCode.NOT_FOUND, f"There is no workstream {name!r}.", hint)
+    return known[name]
+
+
+def _padded(number: re.Match[str] | None) -> str:
+    return f"{int(number[1]):02}{number[2].upper()}" if number else ""
+
+
+def _read(phase: Phase, name: str) -> str:
+    """A workstream may share a file with the whole project."""
+    path = next((each for each in (phase.planning / name, phase.root / ".planning" / name) if each.is_file()), None)
+    return read_text(confine(phase.root, str(path))).strip() if path else ""
+
+
+def _beside(phase: Phase, kind: str) -> str:
+    return "\n\n".join(
+        read_text(confine(phase.root, str(path))).strip() for path in sorted(phase.folder.glob(f"*{kind}.md"))
+    )
+
+
+def _roadmap_section(phase: Phase) -> str:
+    roadmap = _read(phase, "ROADMAP.md")
+    for index, line, heading in prose_lines(roadmap):
+        if heading and _padded(_ROADMAP_TITLE.match(heading[2])) == phase.padded:
+            rest = "\n".join(roadmap.split("\n")[index:])
+            return line + section_under(rest, len(line), len(heading[1])).rstrip()
+    return ""

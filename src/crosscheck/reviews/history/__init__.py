@@ -1,0 +1,1 @@
+"""What earlier reviews found, and what the user decided about it."""

@@ -1,0 +1,106 @@
+"""How far a finding is to be believed. Pure functions of who said what, and of what crosscheck could check."""
+
+import hashlib
+import itertools
+from collections.abc import Sequence, Set
+
+import msgspec
+from msgspec import structs
+
+from crosscheck.reviews.finding import Finding, Group, Severity, Source, Stance, Status, Verification, fingerprint
+from crosscheck.reviews.judging.belief import Electorate, is_agreed, support
+
+_VERIFICATION_WEIGHT = {Verification.GROUNDED: 1.0, Verification.OUT_OF_SCOPE: 0.6, Verification.UNVERIFIED: 0.4}
+_UNCHECKED_WEIGHT = 0.8
+_STATUS_WEIGHT = {"contested": 0.5, "rejected": 0.1, "dismissed": 0.0}
+
+
+def status_of(group: Group, electorate: Electorate) -> Status:
+    if group.decision == "dismissed":
+        return "dismissed"
+    if group.established or group.decision == "accepted":
+        return "confirmed"
+    refuters, upholders = _voices(group, Stance.REFUTED), _voices(group, Stance.UPHELD)
+    if refuters:
+        weighty = group.severity.reaches(Severity.HIGH) or len(group.voices) > 1
+        enough_against = group.rejected_by and (not weighty or len(refuters | {group.rejected_by}) > 1)
+        return "rejected" if enough_against and not upholders else "contested"
+    return "confirmed" if is_agreed(group, electorate) or upholders else "unconfirmed"
+
+
+def is_open(group: Group, status: Status) -> bool:
+    if status in ("rejected", "dismissed"):
+        return False
+    if group.decision or any(each.verification is Verification.GROUNDED or not each.checked for each in group.reports):
+        return True
+    return len({report.voice for report in group.reports if report.verification is Verification.UNVERIFIED}) > 1
+
+
+def score_of(group: Group, status: Status, electorate: Electorate) -> float:
+    """A cross-examiner who upholds it halves the remaining doubt."""
+    doubt = 0.0 if group.established else (1 - support(group, electorate)) / 2 ** len(_voices(group, Stance.UPHELD))
+    checked = _VERIFICATION_WEIGHT[group.lead.verification] if group.lead.checked else _UNCHECKED_WEIGHT
+    return round((1 - doubt) * checked * _STATUS_WEIGHT.get(status, 1.0), 4)
+
+
+def ranked(
+    groups: Sequence[Group], electorate: Electorate, known_ids: Set[str] = frozenset()
+) -> list[tuple[Group, Finding]]:
+    """Each group with its finding: open ones first, then worst first, then most believable first."""
+    pairs = [
+        (group, _finding(group, id_, electorate)) for group, id_ in zip(groups, _ids(groups, known_ids), strict=True)
+    ]
+    return sorted(pairs, key=lambda pair: _rank(pair[1]))
+
+
+def _rank(finding: Finding) -> tuple[bool, int, float, str, int, str]:
+    return not finding.open, finding.severity.rank, -finding.score, finding.file or "", finding.line or 0, finding.id
+
+
+def _finding(group: Group, id_: str, electorate: Electorate) -> Finding:
+    status = status_of(group, electorate)
+    counts = is_open(group, status)
+    return Finding(
+        **structs.asdict(structs.replace(group.lead.claim, severity=group.severity)),
+        id=id_,
+        status=status,
+        verification=group.lead.verification,
+        open=counts,
+        score=score_of(group, status, electorate),
+        sources=[
+            Source(each.reviewer, each.index, each.claim.title, each.claim.severity, each.claim.file, each.claim.line)
+            for each in group.reports
+        ],
+        votes=list(group.votes),
+        contradiction=group.contradiction,
+        code=list(group.lead.code),
+        context=list(group.lead.context),
+        within=group.lead.within,
+        since_last=group.since_last if counts else None,
+        decision=group.decision,
+        reason=group.reason,
+    )
+
+
+def _ids(groups: Sequence[Group], known_ids: Set[str]) -> list[str]:
+    """A new finding's comes from its file and code, so that it is the same on a machine that remembers nothing."""
+    taken = {*known_ids, *(group.id for group in groups)}
+    ids = {}
+    for number, group in sorted(
+        enumerate(groups), key=lambda pair: (pair[1].lead.claim.line or 0, pair[1].lead.claim.title)
+    ):
+        claim, id_ = group.lead.claim, group.id
+        place = [claim.file, fingerprint(group.lead.code[:1]) or claim.quote or claim.title]
+        attempts = itertools.chain(
+            [place], ([*place, claim.title, claim.line, n and number + n] for n in itertools.count())
+        )
+        while id_ is None:
+            id_ = hashlib.sha256(msgspec.json.encode(next(attempts))).hexdigest()[:6]
+            id_ = None if id_ in taken else id_
+        taken.add(id_)
+        ids[number] = id_
+    return [ids[number] for number in range(len(groups))]
+
+
+def _voices(group: Group, stance: Stance) -> set[str]:
+    return {vote.voice for vote in group.votes if vote.vote is stance}

@@ -1,0 +1,1 @@
+"""Grouping reports that have one cause, with no model."""

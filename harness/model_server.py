@@ -69,7 +69,11 @@ def opinion(*findings, **reply):
 def agreeable(call):
     """Finds nothing, upholds everything and rules on nothing."""
     if call.purpose == "review":
-        return opinion()
+        listed = re.search(r"<<<BEGIN REQUIREMENTS \w+>>>\n(.*?)<<<END", call.user, re.DOTALL)
+        unsure = [
+            {"id": id_, "status": "not_verifiable"} for id_ in re.findall(r"(?m)^(\S+):", listed[1] if listed else "")
+        ]
+        return Reply(json.dumps(json.loads(opinion().text) | ({"requirements": unsure} if unsure else {})))
     if call.purpose == "examine":
         ids = re.findall(r"<<<BEGIN FINDING (F\d+) ", call.user)
         return Reply(json.dumps({"answers": [{"id": id_, "answer": "upheld", "reason": "It does."} for id_ in ids]}))

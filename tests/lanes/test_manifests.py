@@ -12,6 +12,7 @@ from crosscheck.backends.lanes.discovery import lane_flags
 from crosscheck.backends.lanes.manifest import Manifest
 from crosscheck.errors import CrosscheckError
 from crosscheck.settings.environment import Environment
+from harness.model_server import Reply
 from harness.sealed import installed
 
 MANUAL = (Path(__file__).parents[2] / "docs/lanes.md").read_text(encoding="utf-8")
@@ -155,3 +156,11 @@ def test_silence_can_mean_no_findings_but_only_at_exit_0(lanes, add_manifest, se
     add_manifest(f'{LEAST}evidence_class = "diff-only"\nempty_output = "no-findings"\nexit_codes = [0, 1]')
     lanes.install("mine", exit_code=exit_code)
     assert seat("mine").status == status
+
+
+@pytest.mark.parametrize("quorum", [None, 1])
+def test_a_clean_linter_does_not_make_up_for_a_model_that_failed(ruff, panel, empty_repo, review, quorum):
+    empty_repo.commit({"README.md": "A shop.\n"})
+    empty_repo.write({"shop.py": "x = 1\n"})
+    panel.respond = lambda call: Reply(status=401)
+    assert review(providers=["ruff", "openai"], quorum=quorum).verdict == "incomplete"

@@ -135,3 +135,13 @@ def test_repositories_that_share_a_database_do_not_share_findings(repo, raises, 
     raises(openai=[DIVISION])
     review()
     assert (findings().total, findings(repo=type(repo).create(tmp_path / "other").root).total) == (1, 0)
+
+
+def test_a_dismissal_does_not_stretch_to_the_same_problem_rated_critical(dismissed, raises, review):
+    raises(gemini=[DIVISION | {"severity": "critical"}])
+    assert [finding.open for finding in review(full=True, fresh=True).findings] == [True]
+
+
+def test_a_snippet_leaves_the_repositorys_findings_alone(dismissed, review):
+    assert review(snippet=AFTER).findings[0].open
+    assert [finding.id for finding in findings().findings] == [dismissed]

@@ -83,7 +83,7 @@ def test_a_plan_comes_with_what_it_cites(panel, planned, review):
     assert (
         "shop.py: exists, 17 lines\n    shop.py:1: def total(items):" in sent and "lib/paging.py: no such file" in sent
     )
-    assert "paginate: nowhere in the repository" in sent and "total: found in shop.py" in sent
+    assert "paginate: nowhere in the code" in sent and "total: found in shop.py" in sent
     assert (result.findings[0].file, result.findings[0].line) == ("docs/plan.md", 9)
     assert (result.reviews[0].strengths, result.reviews[0].risk) == (["Small."], "high")
     assert "LENS architecture-review" in panel.calls[0].system
@@ -172,6 +172,7 @@ def test_code_against_a_plan_answers_requirement_by_requirement(panel, planned, 
 
 
 def test_a_reviewer_who_ignores_the_requirements_has_not_reviewed(panel, planned, review):
+    reviewing(panel)
     assert review(plan_file="docs/plan.md").verdict == "incomplete"
 
 

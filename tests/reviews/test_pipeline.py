@@ -222,7 +222,12 @@ def test_an_earlier_verdict_never_outlives_a_failed_run_in_the_same_folder(panel
     review(run_dir=tmp_path / "run")
     with pytest.raises(CrosscheckError):
         review(run_dir=tmp_path / "run", base="nowhere")
-    assert not (tmp_path / "run/bundle.json").exists()
+    bundle = json.loads((tmp_path / "run/bundle.json").read_text())
+    assert (bundle["verdict"], "nowhere" in bundle["summary"], list(tmp_path.glob("run/*/done.json"))) == (
+        "incomplete",
+        True,
+        [],
+    )
 
 
 def test_old_runs_are_pruned_and_nothing_else(panel, repo, review):

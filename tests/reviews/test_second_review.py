@@ -198,3 +198,11 @@ def test_the_terminal_says_what_was_fixed_and_carried_over(repo, first, cli):
     repo.write({"shop.py": REWRITTEN})
     out = cli("review").out
     assert f"Fixed: shop.py:6 {DIVISION['title']}" in out and "Carried over: other.py" in out
+
+
+@pytest.mark.parametrize("edited", [REWRITTEN, GUARDED])
+def test_only_who_raised_a_finding_can_withdraw_it(panel, repo, first, review, edited):
+    repo.write({"shop.py": edited})
+    panel.respond = lambda call: Reply(status=401) if call.vendor == "openai" else rechecking("fixed")(call)
+    again = review()
+    assert (again.fixed, [(each.id, each.open) for each in again.findings]) == ([], [(first.findings[0].id, True)])

@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from crosscheck.backends.reply import Failure, FailureKind
+from crosscheck.backends.reply import Failure, FailureKind, kind_of_status
 
 _MAX_MESSAGE_CHARACTERS = 400
 
@@ -23,14 +23,6 @@ _KINDS_BY_CODE = {
     "json_validate_failed": FailureKind.INVALID_OUTPUT,
     "rate_limit_error": FailureKind.RATE_LIMIT,
     "rate_limit_exceeded": FailureKind.RATE_LIMIT,
-}
-_KINDS_BY_STATUS = {
-    401: FailureKind.AUTH,
-    402: FailureKind.QUOTA,
-    403: FailureKind.AUTH,
-    408: FailureKind.SERVER,
-    413: FailureKind.TOO_LARGE,
-    429: FailureKind.RATE_LIMIT,
 }
 _LEADS = {
     FailureKind.AUTH: "the key was not accepted",
@@ -71,7 +63,7 @@ def _classify(error: Any, status: int, retry_after: float | None, where: str) ->
         kind = FailureKind.RATE_LIMIT
     else:
         by_code = next((_KINDS_BY_CODE[code] for code in codes if code in _KINDS_BY_CODE), None)
-        by_status = _KINDS_BY_STATUS.get(status, FailureKind.SERVER if status >= 500 else FailureKind.CLIENT)
+        by_status = kind_of_status(status)
         kind = by_status if status == 413 else by_code or by_status
     if retry_after is None:
         retry_after = next((_seconds(delay.removesuffix("s")) for delay in _values(fields, ("retryDelay",))), None)

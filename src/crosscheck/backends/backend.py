@@ -32,8 +32,6 @@ class Traits(Struct, frozen=True, kw_only=True):
     """False when nothing dependable keeps it from writing or running things."""
     vendor: str | None = None
     """The API provider whose models it uses. That API is left off a detected panel while this is logged in."""
-    flags: tuple[str, ...] = ()
-    """Command-line switches that name it, without their dashes."""
     is_linter: bool = False
     """It checks rules and is no model, so it adds findings to a panel but stands in for nobody on it."""
     reviews: tuple[str, ...] = ("*",)

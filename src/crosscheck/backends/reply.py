@@ -38,6 +38,18 @@ class FailureKind(StrEnum):
         return self in (self.RATE_LIMIT, self.SERVER, self.NETWORK, self.STREAM_CUT)
 
 
+def kind_of_status(status: int) -> FailureKind:
+    return _KINDS_BY_STATUS.get(status, FailureKind.SERVER if status >= 500 else FailureKind.CLIENT)
+
+
+_KINDS_BY_STATUS = {
+    401: FailureKind.AUTH,
+    402: FailureKind.QUOTA,
+    403: FailureKind.AUTH,
+    408: FailureKind.SERVER,
+    413: FailureKind.TOO_LARGE,
+    429: FailureKind.RATE_LIMIT,
+}
 _ERROR_KINDS: dict[FailureKind, ErrorKind] = {
     FailureKind.AUTH: "auth",
     FailureKind.QUOTA: "rate_limit",
@@ -57,6 +69,8 @@ class Failure(Struct, frozen=True):
     kind: FailureKind
     message: str
     retry_after_s: float | None = None
+    final: bool = False
+    """The backend has retried by itself, so trying again would only multiply that."""
 
     @property
     def error_kind(self) -> ErrorKind:

@@ -1,15 +1,13 @@
 """The API vendors. A new one that speaks a known wire format is one more row."""
 
-from typing import Literal, get_args
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from crosscheck.backends.backend import Request
 from crosscheck.backends.prices import Listing
-from crosscheck.settings.model import Effort, Endpoint
-
-_EFFORTS: tuple[Effort, ...] = get_args(Effort)
+from crosscheck.settings.model import Effort, Endpoint, at_most
 
 
 class Vendor(Struct, frozen=True, kw_only=True):
@@ -34,7 +32,7 @@ class Vendor(Struct, frozen=True, kw_only=True):
     def within_limits(self, request: Request) -> Request:
         return replace(
             request,
-            effort=request.effort and min(request.effort, self.top_effort, key=_EFFORTS.index),
+            effort=at_most(request.effort, self.top_effort),
             max_output_tokens=min(request.max_output_tokens, self.max_output_tokens or request.max_output_tokens),
         )
 

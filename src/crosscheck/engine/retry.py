@@ -17,7 +17,7 @@ class RetryPolicy(Struct, frozen=True):
     def pause(self, failures: list[Failure], seconds_left: float) -> float | None:
         """Seconds to wait before trying again after the last of these failures, or None to give up."""
         failure = failures[-1]
-        if len(failures) >= self.max_attempts:
+        if failure.final or len(failures) >= self.max_attempts:
             return None
         if failure.kind in _WORTH_ONE_MORE:
             return None if any(earlier.kind in _WORTH_ONE_MORE for earlier in failures[:-1]) else 0.0

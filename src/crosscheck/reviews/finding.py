@@ -97,8 +97,12 @@ class Report(Struct, frozen=True, kw_only=True):
     """The first line of the function that holds the code."""
     checked: bool = True
     """False when there was no code or no quote to check, so that being unverified says nothing against it."""
-    derived: bool = False
-    """Worked out afresh in every run, from an assessment of a requirement."""
+    content: str = ""
+    """A digest of what it is about, where `code` does not show that: a masked secret, or a whole file."""
+    stood_by: str = ""
+    """For a report from an earlier run: a digest of its function when its reviewer last stood by it."""
+    requirement: str = ""
+    """The one that it says is not met."""
     established: bool = False
     """Found by crosscheck itself, so no model's opinion bears on it."""
 
@@ -175,6 +179,7 @@ class Finding(Claim, frozen=True, kw_only=True):
     context: list[CodeLine] = []
     """The lines just before and after those."""
     within: str = ""
+    content: str = ""
     since_last: SinceLast | None = None
     """Set in a review that follows on from an earlier one."""
     decision: Decision | None = None
@@ -182,6 +187,6 @@ class Finding(Claim, frozen=True, kw_only=True):
     """The user's, for their decision."""
 
     def as_report(self) -> Report:
-        """Its wording and place alone, as nobody's report."""
+        """Its wording and place, as nobody's report."""
         claim = Claim(**{name: getattr(self, name) for name in Claim.__struct_fields__})
-        return Report(claim=claim, reviewer="", index=0, voice="")
+        return Report(claim=claim, reviewer="", index=0, voice="", code=tuple(self.code), within=self.within)

@@ -9,15 +9,16 @@ from msgspec.structs import astuple, replace
 from crosscheck.engine.estimate import Estimate, estimate, refuse_if_too_costly
 from crosscheck.engine.fan_out import until_quorum
 from crosscheck.engine.run import Run
-from crosscheck.engine.wording import count_of
+from crosscheck.engine.wording import count_of, names
 from crosscheck.errors import CrosscheckError
 from crosscheck.reviews.asking.assignment import Assigner
 from crosscheck.reviews.asking.parts import Splitter
 from crosscheck.reviews.asking.requirements import tally, unmet
 from crosscheck.reviews.asking.reviewer import Reviewer
 from crosscheck.reviews.briefing.commission import Commission
+from crosscheck.reviews.history.memo import Earlier, Memo, memo_key, read_memo
 from crosscheck.reviews.history.memory import Memory
-from crosscheck.reviews.history.sequel import Answers, Earlier, Memo, Sequel, memo_key, read_memo, reconcile
+from crosscheck.reviews.history.sequel import Answers, Sequel, reconcile, with_surroundings
 from crosscheck.reviews.judging.belief import Electorate
 from crosscheck.reviews.judging.hearing import Hearing
 from crosscheck.reviews.lineup import Lineup
@@ -109,7 +110,9 @@ class Pipeline:
     async def _load_earlier_files(self) -> None:
         if self._memo:
             votes = (vote for each in self._memo.findings for vote in each.group.votes)
-            await self._subject.load([*(each.finding.file for each in self._memo.findings), *(v.file for v in votes)])
+            await self._subject.load(
+                [*(r.claim.file for each in self._memo.findings for r in each.group.reports), *(v.file for v in votes)]
+            )
 
     async def _ask_reviewers(self) -> None:
         busy = [reviewer for reviewer in self._reviewers if reviewer.tasks]
@@ -149,16 +152,22 @@ class Pipeline:
             made = Counter(report.reviewer for report in reports)
             groups += unmet(plan, self._requirements, [reviewer.panelist for reviewer in self._reviewers], made)
         if self._memo:
-            still_there: dict[str, list[bool | None]] = {}
-            for id_, said in (pair for reviewer in self._reviewers for pair in reviewer.rechecks().items()):
-                still_there.setdefault(id_, []).append(said)
-            answers = Answers(still_there, {each.file for each in self._coverage().missed})
+            answers = self._answers()
             self._sequel = reconcile(groups, self._memo, answers, self._grounder)
             groups = self._sequel.groups
         counts = {each.panelist.voice: 0 for each in self._reviewers if each.covered()}
         for report in (report for group in groups for report in group.reports if not report.established):
             counts[report.voice] = counts.get(report.voice, 0) + 1
         return Hearing(self._run, self._grounder, self._memory, groups, Electorate(counts, self._memory.weights()))
+
+    def _answers(self) -> Answers:
+        said = {
+            (id_, each.panelist.name): answer for each in self._reviewers for id_, answer in each.rechecks().items()
+        }
+        coverage = self._coverage()
+        outstanding = {each.text for each in self._requirements if each.status != "implemented"}
+        edited = self._subject.files.keys() - set(coverage.carried_over)
+        return Answers(said, edited, {each.file for each in coverage.missed}, outstanding)
 
     def _coverage(self) -> Coverage:
         subject = self._subject
@@ -181,6 +190,8 @@ class Pipeline:
                 self._run.warn(f"{seat.reviewer} was skipped: {seat.error}.")
         coverage = self._coverage()
         review = compose(self._run, self._order.label, self._folder, hearing, seats, coverage, memo.fix_order)
+        if unanswered := [each.id for each in self._requirements if not each.assessments and not coverage.missed]:
+            review = replace(review, verdict="incomplete", summary=f"No reviewer answered for {names(unanswered)}.")
         return replace(
             review,
             summary=review.summary if any(astuple(coverage)) else _why_empty(self._subject.span),
@@ -193,6 +204,9 @@ class Pipeline:
 
     def _record(self, review: Review) -> Record:
         claims = {each.panelist.name: [report.claim for report in each.reports()] for each in self._reviewers}
+        for report in (each for group in (self._hearing.groups if self._hearing else ()) for each in group.reports):
+            if report.stood_by or report.requirement:  # carried over, or worked out from an assessment
+                claims.setdefault(report.reviewer, []).append(report.claim)
         attempts = {
             each.panelist.name: [a for reply in each.replies for a in reply.history] for each in self._reviewers
         }
@@ -204,13 +218,11 @@ class Pipeline:
         self._memory.remember(review)
         if self._memo_key is None:
             return
-        unchecked = self._sequel.surroundings if self._sequel else {}
         memo = Memo(
             covered={each.panelist.name: each.covered_digests() for each in self._reviewers},
             seats={seat.reviewer: seat for seat in review.reviews if seat.status == "success"},
             findings=[
-                Earlier(group, finding, unchecked.get(finding.id) or self._grounder.surroundings(group.lead))
-                for group, finding in hearing.ranked()
+                Earlier(with_surroundings(group, self._grounder), finding) for group, finding in hearing.ranked()
             ],
             fix_order=review.fix_order,
             requirements=review.requirements,

@@ -1,6 +1,6 @@
 """Every setting, with its default and its description. The configuration page is generated from these."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct, field
 
@@ -8,6 +8,10 @@ Effort = Literal["low", "medium", "high", "xhigh", "max"]
 BuiltInLens = Literal["architecture-review", "testing-philosophy", "plan-compliance"]
 TokenBudget = Annotated[int, Meta(ge=-1)]
 ProviderName = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9_-]{0,39}\Z")]
+
+
+def at_most(effort: Effort | None, top: Effort) -> Effort | None:
+    return effort and min(effort, top, key=get_args(Effort).index)
 
 
 def provider_of(name: str) -> str:

@@ -48,6 +48,7 @@ async def merge(
         {path.resolve(): path for path in map(run.path, files)}.values()
     )  # a pipe cannot be read by its real name
     batches = imported.by_reviewer([batch for path in paths for batch in read_findings(path, run.root)])
+    batches = [imported.without_secrets(run, batch) for batch in batches]
     html = not skip_html
     folder = RunFolder.named(run, run_dir, html=html) if run_dir else await RunFolder.for_run(run, html=html)
     for batch in batches:

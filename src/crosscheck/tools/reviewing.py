@@ -73,27 +73,36 @@ async def review(
     """
     named_folder = RunFolder.named(run, run_dir, html=not skip_html) if run_dir else None
     kind = kind or ("code" if phase is None else "plan")
-    of_change = kind != "plan" and snippet is None
-    chosen = choose_scope(scope, uncommitted, base, commit, target if of_change else None)
-    asked = Asked(
-        kind=kind,
-        scope=chosen,
-        paths=path or [],
-        plan_file=plan_file,
-        phase=phase,
-        workstream=ws,
-        snippet=snippet,
-        intent=intent,
-        lenses=lenses or [],
-        skill_paths=skill_paths or [],
-        extra_instructions=extra_instructions,
-    )
-    made = await commission(run, asked)
-    role = None if phase else "code" if kind == "security" else kind  # a phase is for a whole panel
-    wish = replace(reviewers_wish(run, providers, all, exclude, role), diff_only=of_change)
-    lineup = await choose_lineup(run, wish, judge, judging=not skip_judge) if made.opened.subject.files else Lineup()
+    try:
+        of_change = kind != "plan" and snippet is None
+        chosen = choose_scope(scope, uncommitted, base, commit, target if of_change else None)
+        asked = Asked(
+            kind=kind,
+            scope=chosen,
+            paths=path or [],
+            plan_file=plan_file,
+            phase=phase,
+            workstream=ws,
+            snippet=snippet,
+            intent=intent,
+            lenses=lenses or [],
+            skill_paths=skill_paths or [],
+            extra_instructions=extra_instructions,
+        )
+        made = await commission(run, asked)
+        role = None if phase else "code" if kind == "security" else kind  # a phase is for a whole panel
+        wish = replace(reviewers_wish(run, providers, all, exclude, role), diff_only=of_change)
+        lineup = (
+            await choose_lineup(run, wish, judge, judging=not skip_judge) if made.opened.subject.files else Lineup()
+        )
+    except Exception as error:
+        if named_folder:
+            named_folder.save_failure(run, kind, error)
+        raise
     folder = named_folder or await RunFolder.for_run(run, html=not skip_html)
     label, afresh = Label(kind, run.mask(target or made.opened.target)), full or run.options.get("fresh", False)
     order = Order(label=label, quorum=quorum, judging=not skip_judge, afresh=afresh)
-    pipeline = Pipeline(run, order, made, lineup, await Memory.of(run, made.opened.shared_dismissals), folder)
+    # One snippet has nothing to do with the next.
+    memory = await Memory.of(run, made.opened.shared_dismissals) if snippet is None else Memory(run, None, ())
+    pipeline = Pipeline(run, order, made, lineup, memory, folder)
     return await (pipeline.dry_run() if dry_run else pipeline.review())

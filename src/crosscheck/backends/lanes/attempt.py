@@ -6,7 +6,6 @@ import shutil
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,12 +19,11 @@ from crosscheck.backends.lanes.variables import place_variables
 from crosscheck.backends.prices import Tokens
 from crosscheck.backends.reply import Failure, FailureKind
 from crosscheck.settings.environment import Environment
-from crosscheck.settings.model import Effort
+from crosscheck.settings.model import at_most
 from crosscheck.system import process
 
 MAX_OUTPUT_BYTES = 64_000_000
 
-_EFFORTS: tuple[Effort, ...] = get_args(Effort)
 _PROMPT_FILE = "prompt.md"
 _SHORTEST_SECRET = 8
 
@@ -97,7 +95,7 @@ async def _set_scene(
         # Our words come first for another reason too: a CLI takes a prompt that starts with `/` for a command.
         preface = Path(__file__).with_name("preface.md").read_text(encoding="utf-8")
         prompt = f"{preface.format(snapshot=snapshot)}\n{prompt}"
-    effort = request.effort and min(request.effort, manifest.top_effort, key=_EFFORTS.index)
+    effort = at_most(request.effort, manifest.top_effort)
     if effort and "effort" not in manifest.placeholders and manifest.evidence_class != "diff-only":
         warnings.append("cannot be told an effort, so it used its own")
     paths = {"snapshot": str(snapshot), "scratch": str(scratch), "prompt_file": str(scratch / _PROMPT_FILE)}

@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from crosscheck.backends.lanes.manifest import Manifest
-from crosscheck.backends.reply import Failure, FailureKind
+from crosscheck.backends.reply import Failure, FailureKind, kind_of_status
 
 UNFINISHED = Failure(FailureKind.STREAM_CUT, "its output ended before the answer did")
 
@@ -26,8 +26,6 @@ _BEFORE_STATUS = {
     FailureKind.TRUNCATED: r"output token maximum",
     FailureKind.AUTH: r"API key not valid|no longer supported for .{0,40}(individuals|accounts)|IneligibleTier",
 }
-_BY_STATUS = {401: FailureKind.AUTH, 402: FailureKind.QUOTA, 403: FailureKind.AUTH, 413: FailureKind.TOO_LARGE}
-_BY_STATUS |= {408: FailureKind.SERVER, 429: FailureKind.RATE_LIMIT}
 _WITHOUT_STATUS = {
     FailureKind.AUTH: r"not (logged|signed) in|(log|sign) ?in again|/login|authenticat|unauthorized|auth method"
     r"|authorization is required|refresh token|token .{0,30}(expired|revoked|refresh)|invalid.api.key|invalid_grant",
@@ -35,13 +33,6 @@ _WITHOUT_STATUS = {
     FailureKind.NETWORK: r"ECONN|ENOTFOUND|fetch failed|(unable to|cannot) connect|connection (error|refused|failed)"
     r"|error sending request|stream disconnected",
     FailureKind.SERVER: r"overloaded|high demand|internal server error",
-}
-# Kinds that the engine does not retry. The CLI has retried the one request that failed; we would repeat the whole
-# session, and those retries with it.
-_AFTER_ITS_OWN_RETRIES = {
-    FailureKind.RATE_LIMIT: FailureKind.QUOTA,
-    FailureKind.SERVER: FailureKind.UNAVAILABLE,
-    FailureKind.NETWORK: FailureKind.UNAVAILABLE,
 }
 
 
@@ -51,7 +42,7 @@ def from_words(said: str, status: int | None = None) -> Failure:
         status = int(found[1])
     kind = _matching(_BEFORE_STATUS, said)
     if kind is None and status is not None:
-        kind = _BY_STATUS.get(status, FailureKind.SERVER if status >= 500 else FailureKind.CLIENT)
+        kind = kind_of_status(status)
     message = one_line(said)[:_MAX_MESSAGE_CHARACTERS] or "it failed without saying why"
     return Failure(kind or _matching(_WITHOUT_STATUS, said) or FailureKind.CLIENT, message)
 
@@ -87,8 +78,8 @@ def with_remedy(manifest: Manifest, failure: Failure, *, uses_keys: bool) -> Fai
     }
     if failure.kind in remedies:
         return replace(failure, message=f"{failure.message.rstrip('.')}; {remedies[failure.kind]}")
-    if manifest.retries_itself and failure.kind in _AFTER_ITS_OWN_RETRIES:
-        return Failure(_AFTER_ITS_OWN_RETRIES[failure.kind], f"{failure.message.rstrip('.')}; try again later")
+    if manifest.retries_itself and failure.kind.transient and failure != UNFINISHED:
+        return replace(failure, message=f"{failure.message.rstrip('.')}; try again later", final=True)
     return failure
 
 

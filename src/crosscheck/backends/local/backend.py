@@ -47,7 +47,7 @@ class LocalBackend:
         self._output_cap = DEFAULT_OUTPUT_TOKENS if settings.max_output_tokens == Settings().max_output_tokens else None
         self._seated: dict[str | None, Model] = {}
         self.name = product.name
-        self.traits = Traits(kind="local", joins="last-resort", max_concurrency=1, flags=(product.flag,))
+        self.traits = Traits(kind="local", joins="last-resort", max_concurrency=1)
         self.models: tuple[str, ...] = ()  # never a second one: loading it would push the first out of memory
         self.destination = host_of(self._url)
         self.identity = self._url

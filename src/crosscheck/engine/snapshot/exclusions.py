@@ -22,7 +22,14 @@ _AGENT_CONFIGURATION = frozenset(
         *(".ignore", ".rgignore"),
     }
 )
-_NEVER = _AGENT_CONFIGURATION | {"", ".git", "git~1", ".crosscheck"}
+# A version manager's shim reads these from the folder that a CLI starts in, and they can name the program to run.
+_TOOLCHAIN_CHOICES = frozenset(
+    {
+        *(".tool-versions", ".mise", "mise.toml", ".mise.toml", "mise.local.toml", ".mise.local.toml", ".rtx.toml"),
+        *(".node-version", ".nvmrc", ".python-version"),
+    }
+)
+_NEVER = _AGENT_CONFIGURATION | _TOOLCHAIN_CHOICES | {"", ".git", "git~1", ".crosscheck"}
 _NOT_A_WINDOWS_NAME = re.compile(r'[\\:*?"<>|]|~\d|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)')
 
 

@@ -1,6 +1,6 @@
 """What one reviewer is sent: the parts that fit its budget, and the findings that it is to re-check."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import cached_property
 
 from msgspec import Struct
@@ -13,7 +13,8 @@ from crosscheck.engine.structured import Reader
 from crosscheck.reviews.asking.opinion import Opinion
 from crosscheck.reviews.asking.parts import Part, Split, Splitter
 from crosscheck.reviews.briefing.brief import OTHER_FILES_TOKENS, Brief
-from crosscheck.reviews.finding import Finding
+from crosscheck.reviews.finding import Report
+from crosscheck.reviews.history.tracking import find_again
 from crosscheck.reviews.judging import dossier
 from crosscheck.reviews.result import Trimmed
 from crosscheck.reviews.subjects.ground import Grounder
@@ -49,9 +50,9 @@ class Assigner:
         self.grounder = grounder
         self._made: dict[tuple[object, ...], Assignment] = {}
 
-    def assign(self, budget: int, paths: list[str], earlier: Sequence[Finding]) -> "Assignment":
+    def assign(self, budget: int, paths: list[str], earlier: Mapping[str, Report]) -> "Assignment":
         new = Assignment(self._brief, budget, self.splitter, paths, earlier, self.grounder)
-        return self._made.setdefault((budget, tuple(paths), *(finding.id for finding in earlier)), new)
+        return self._made.setdefault((budget, tuple(paths), *earlier.values()), new)
 
 
 class Assignment:
@@ -61,7 +62,7 @@ class Assignment:
         budget: int,
         splitter: Splitter,
         paths: list[str],
-        earlier: Sequence[Finding],
+        earlier: Mapping[str, Report],
         grounder: Grounder,
     ) -> None:
         self._full_brief = brief
@@ -81,13 +82,17 @@ class Assignment:
 
     @cached_property
     def tasks(self) -> list[Task]:
-        """An earlier finding goes with the part that holds its file, or else with the first."""
         parts = self.split.parts
-        part_of = {path: index for index, part in enumerate(parts) for path in part.paths}
+        parts_of: dict[str | None, list[int]] = {}
+        for index, part in enumerate(parts):
+            for path in part.paths:
+                parts_of.setdefault(path, []).append(index)
         ids: list[list[str]] = [[] for _ in parts]
-        for finding in self._earlier if parts else ():
-            if finding.id in self._rechecks:
-                ids[part_of.get(finding.file or "", 0)].append(finding.id)
+        for id_ in self._rechecks if parts else ():
+            # It goes with the stretch that holds its line, or else with the first part.
+            claim = (self._now[id_] or self._earlier[id_]).claim
+            stretches = parts_of.get(claim.file, [0])
+            ids[next((n for n in stretches if f"\n{claim.line or 0:>5} " in parts[n].text), stretches[0])].append(id_)
         return [
             Task(
                 part,
@@ -135,14 +140,20 @@ class Assignment:
         return self._budget - brief.tokens(list(self._rechecks.values())) - others
 
     @cached_property
+    def _now(self) -> dict[str, Report | None]:
+        return {id_: find_again(self._grounder, report) for id_, report in self._earlier.items()}
+
+    @cached_property
     def _rechecks(self) -> dict[str, str]:
+        """Those in the files being sent come first, in case there is not room for all."""
         blocks, room, sent = {}, self._budget // _RECHECK_SHARE, set(self._paths)
-        for finding in self._earlier:
-            text = dossier.describe(finding)
-            if finding.file not in sent and (now := self._grounder.find_again(finding)):
+        for id_, report in sorted(self._earlier.items(), key=lambda pair: pair[1].claim.file not in sent):
+            now = self._now[id_]
+            text = dossier.describe((now or report).claim)
+            if now and now.claim.file not in sent:
                 text += f"\n\n{dossier.code_for(now, self._grounder, _RECHECK_CODE_REACH)}"
-            block = fence(f"EARLIER {finding.id}", text)
+            block = fence(f"EARLIER {id_}", text)
             if (room := room - estimate_tokens(block)) < 0:
                 break
-            blocks[finding.id] = block
+            blocks[id_] = block
         return blocks

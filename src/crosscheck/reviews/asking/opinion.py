@@ -1,8 +1,9 @@
 """The shape of a reviewer's reply."""
 
 import re
+from collections.abc import Sequence
 from enum import auto
-from functools import cache
+from functools import lru_cache
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -70,16 +71,26 @@ class Opinion(Struct, frozen=True):
     risk: Severity | None = None
 
 
-@cache
-def opinion_reader(*, of_plan: bool = False, requirements: bool = False, rechecking: bool = False) -> Reader[Opinion]:
-    wanted = {"rechecked": rechecking, "requirements": requirements}
+def requirement_meant(written: str, ids: Sequence[str]) -> str | None:
+    """Models write `R2` as `r2`, as `2`, and with the requirement's text after it."""
+    word = re.match(r"\W*(\w+(?:[-.]\w+)*)", written)
+    meant = (word[1].upper(), f"R{word[1]}") if word else ()
+    return next((id_ for id_ in ids if id_.upper() in meant), None)
+
+
+@lru_cache(maxsize=32)
+def opinion_reader(
+    *, of_plan: bool = False, requirements: tuple[str, ...] = (), rechecking: bool = False
+) -> Reader[Opinion]:
+    wanted = {"rechecked": rechecking, "requirements": bool(requirements)}
     wanted |= dict.fromkeys(("strengths", "suggestions", "risk"), of_plan)
 
     def check(opinion: Opinion) -> Failure | None:
         if not opinion.able_to_review:
             return Failure(FailureKind.UNABLE, f"said that it could not review this: {opinion.summary[:400]}")
-        if requirements and not opinion.requirements:
-            return Failure(FailureKind.INVALID_OUTPUT, "the reply did not answer for any of the `requirements`")
+        if requirements and not any(requirement_meant(each.id, requirements) for each in opinion.requirements):
+            message = f"the reply did not answer for any of the `requirements`, whose ids are such as {requirements[0]}"
+            return Failure(FailureKind.INVALID_OUTPUT, message)
         return None
 
     return json_reader(Opinion, check, without={name for name, asked in wanted.items() if not asked})

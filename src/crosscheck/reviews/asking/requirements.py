@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from crosscheck.backends.panelist import Panelist
-from crosscheck.reviews.asking.opinion import RawAssessment
+from crosscheck.reviews.asking.opinion import RawAssessment, requirement_meant
 from crosscheck.reviews.finding import Claim, Group, Report, Severity, Verification
 from crosscheck.reviews.result import Assessment, Requirement
 from crosscheck.reviews.result import RequirementStatus as Status
@@ -36,10 +36,9 @@ class Plan(Struct, frozen=True):
 
 def assess(plan: Plan, reviewer: str, answers: Sequence[RawAssessment], grounder: Grounder) -> dict[str, Assessment]:
     """One reviewer's view of each requirement that it answered for."""
-    ids = {item.id.upper(): item.id for item in plan.items}
     by_id: dict[str, list[Assessment]] = {}
     for answer in answers:
-        if id_ := ids.get(answer.id.strip().upper()):
+        if id_ := requirement_meant(answer.id, [item.id for item in plan.items]):
             by_id.setdefault(id_, []).append(_checked(plan, reviewer, answer, grounder))
     return {id_: min(found, key=lambda each: _AMONG_PARTS.index(each.status)) for id_, found in by_id.items()}
 
@@ -117,5 +116,5 @@ def _report(
         vendor=panelist.vendor,
         verification=Verification.GROUNDED,
         code=plan.file.code(range(item.line - 1, item.line)),
-        derived=True,
+        requirement=item.text,
     )

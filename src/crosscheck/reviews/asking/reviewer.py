@@ -15,7 +15,7 @@ from crosscheck.reviews.asking.opinion import Fate, Opinion, opinion_reader
 from crosscheck.reviews.asking.parts import Part
 from crosscheck.reviews.asking.requirements import Plan, assess
 from crosscheck.reviews.finding import Report
-from crosscheck.reviews.history.sequel import Memo
+from crosscheck.reviews.history.memo import Memo
 from crosscheck.reviews.result import Assessment, Seat
 from crosscheck.reviews.seats import seat_of
 
@@ -33,14 +33,9 @@ class Reviewer:
         before = memo.covered.get(panelist.name, {})
         self.carried = {path for path, digest in before.items() if splitter.digest(path) == digest}
         """The files that it has already reviewed, as they are now."""
-        # A reviewer re-checks only what it raised: shown another's finding, it would no longer be independent.
-        self._own_findings = [
-            each.finding
-            for each in memo.findings
-            if each.finding.open and any(r.reviewer == panelist.name and not r.derived for r in each.group.reports)
-        ]
+        self._own_reports = memo.open_reports(panelist.name)
         self._to_send = [path for path in splitter.paths if path not in self.carried]
-        self._assignment = assigner.assign(prompt_budget(run, panelist), self._to_send, self._own_findings)
+        self._assignment = assigner.assign(prompt_budget(run, panelist), self._to_send, self._own_reports)
         self._replies: dict[int, Reply[Opinion]] = {}
 
     @property
@@ -130,7 +125,7 @@ class Reviewer:
                 said = {each.id.strip().lower(): each.state is not Fate.FIXED for each in reply.value.rechecked}
                 answers |= {id_: said.get(id_) for id_ in self.tasks[index].recheck_ids}
                 if not self._takes_prompt:  # it has reported everything that it still finds
-                    answers |= {finding.id: False for finding in self._own_findings}
+                    answers |= dict.fromkeys(self._own_reports, False)
         return answers
 
     def covered(self) -> set[str]:

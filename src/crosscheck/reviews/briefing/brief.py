@@ -37,13 +37,13 @@ class Brief(Struct, frozen=True, kw_only=True):
     lenses: Sequence[Lens] = ()
     extra_instructions: str | None = None
     background: Sequence[Background] = ()
-    has_requirements: bool = False
+    requirement_ids: tuple[str, ...] = ()
     omitted: tuple[str, ...] = ()
     shortened: tuple[str, ...] = ()
 
     @property
     def system(self) -> str:
-        names = [self.kind, "reporting", *(["requirements"] if self.has_requirements else []), "material"]
+        names = [self.kind, "reporting", *(["requirements"] if self.requirement_ids else []), "material"]
         sections = [review_prompt(name) for name in names]
         if self.lenses:
             sections += [
@@ -55,7 +55,7 @@ class Brief(Struct, frozen=True, kw_only=True):
         return "\n\n".join(sections)
 
     def reader(self, *, rechecking: bool) -> Reader[Opinion]:
-        return opinion_reader(of_plan=self.kind == "plan", requirements=self.has_requirements, rechecking=rechecking)
+        return opinion_reader(of_plan=self.kind == "plan", requirements=self.requirement_ids, rechecking=rechecking)
 
     def tokens(self, earlier_findings: Sequence[str]) -> int:
         """Of a whole prompt, but for its part and the list of the other parts' files."""

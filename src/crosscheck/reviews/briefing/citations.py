@@ -7,6 +7,7 @@ from crosscheck.engine.fan_out import together
 from crosscheck.reviews.asking.parts import tested_stem
 from crosscheck.reviews.briefing.brief import Background
 from crosscheck.reviews.subjects.excerpt import heading, numbered_change
+from crosscheck.reviews.subjects.skipping import RUN_ID
 from crosscheck.reviews.subjects.source_file import SourceFile
 from crosscheck.reviews.subjects.subject import Subject
 
@@ -88,7 +89,7 @@ def _describe(subject: Subject, path: str, found: list[str], namesakes: list[str
 
 async def _symbol(subject: Subject, name: str) -> str:
     word = re.compile(rf"\b{name}\b")
-    files, complete = await subject.files_holding(name, whole_word=True)
+    files, complete = await subject.files_holding(name, whole_word=True, among=_is_code)
     places = [
         (file, row)
         for file in files
@@ -97,10 +98,15 @@ async def _symbol(subject: Subject, name: str) -> str:
         if word.search(line)
     ]
     if not places:
-        return f"{name}: {'nowhere in the repository' if complete else 'too common to look up'}"
+        return f"{name}: {'nowhere in the code' if complete else 'too common to look up'}"
     places.sort(key=lambda place: not place[0].is_definition(place[1]))
     lines = [line for file, row in places[:_PLACES_PER_SYMBOL] for line in _listed(file, [row])]
     return "\n".join([f"{name}: found in {places[0][0].path}", *lines])
+
+
+def _is_code(path: str) -> bool:
+    """Plans, notes and our own reviews of them name what does not exist yet."""
+    return not re.search(rf"(^|/)(\.planning|{RUN_ID})/|\.(md|mdx|rst|txt|adoc)$", path, re.IGNORECASE)
 
 
 def _listed(file: SourceFile, rows: Iterable[int]) -> list[str]:

@@ -134,7 +134,7 @@ async def _of_snippet(run: Run, asked: Asked, snippet: str, rule_files: list[str
 
 async def _of_plans(run: Run, asked: Asked, rule_files: list[str]) -> Commission:
     from crosscheck.reviews.briefing.citations import cited
-    from crosscheck.reviews.briefing.phase import background, find_phase
+    from crosscheck.reviews.briefing.phase import background, background_files, find_phase
 
     phase = None
     if asked.phase is not None:
@@ -147,6 +147,8 @@ async def _of_plans(run: Run, asked: Asked, rule_files: list[str]) -> Commission
     opened = await opening.open_checkout(run, plans, rule_files)
     if phase:
         opened = replace(opened, target=f"phase {phase.number}", series=opened.series and (str(phase.folder),))
+        for path in background_files(phase):  # a gap in the plans is often best shown by what it leaves unmet
+            opened.subject.add_reference(opening.document(run, path, "background"))
     sections = [*(background(phase) if phase else []), *await cited(opened.subject)]
     return Commission(opened, Brief(kind="plan", noun="plan", background=sections), None, _digest(plans), phase)
 
@@ -172,7 +174,9 @@ def _against_plan(made: Commission, document: SourceFile) -> Commission:
     if plan:
         listed = "\n".join(f"{item.id}: {item.text}" for item in plan.items)
         sections.append(Background(name="requirements", introduction="Its requirements:", text=listed))
-    brief = replace(made.brief, background=sections, has_requirements=plan is not None)
+    brief = replace(
+        made.brief, background=sections, requirement_ids=tuple(item.id for item in plan.items) if plan else ()
+    )
     return replace(made, brief=brief, plan=plan, plan_digest=_digest([document]))
 
 

@@ -62,19 +62,19 @@ def background(phase: Phase) -> list[Background]:
     sections = [
         Background(
             name="project",
-            introduction="The beginning of the project's description:",
+            introduction="The beginning of PROJECT.md:",
             text="\n".join(project[:PROJECT_LINES]),
             trim_order=4 if len(project) > SHORT_PROJECT_LINES else None,
             shorter=short,
         ),
-        Background(name="roadmap", introduction="What the roadmap says of this phase:", text=_roadmap_section(phase)),
+        Background(name="roadmap", introduction="What ROADMAP.md says of this phase:", text=_roadmap_section(phase)),
         Background(
             name="context", introduction="Decisions already made:", text=_beside(phase, "CONTEXT"), trim_order=1
         ),
         Background(name="research", introduction="Research for it:", text=_beside(phase, "RESEARCH"), trim_order=2),
         Background(
             name="requirements",
-            introduction="The project's requirements, of which the roadmap gives this phase some:",
+            introduction="REQUIREMENTS.md, of which the roadmap gives this phase some:",
             text=_read(phase, "REQUIREMENTS.md"),
             trim_order=3,
         ),
@@ -107,16 +107,29 @@ def _padded(number: re.Match[str] | None) -> str:
     return f"{int(number[1]):02}{number[2].upper()}" if number else ""
 
 
-def _read(phase: Phase, name: str) -> str:
+def background_files(phase: Phase) -> list[Path]:
+    shared = (_find(phase, name) for name in ("PROJECT.md", "ROADMAP.md", "REQUIREMENTS.md"))
+    found = [*filter(None, shared), *_own(phase, "CONTEXT"), *_own(phase, "RESEARCH")]
+    return [path for path in found if read_text(path).strip()]
+
+
+def _find(phase: Phase, name: str) -> Path | None:
     """A workstream may share a file with the whole project."""
-    path = next((each for each in (phase.planning / name, phase.root / ".planning" / name) if each.is_file()), None)
-    return read_text(confine(phase.root, str(path))).strip() if path else ""
+    places = (phase.planning / name, phase.root / ".planning" / name)
+    return next((confine(phase.root, str(path)) for path in places if path.is_file()), None)
+
+
+def _own(phase: Phase, kind: str) -> list[Path]:
+    return [confine(phase.root, str(path)) for path in sorted(phase.folder.glob(f"*{kind}.md"))]
+
+
+def _read(phase: Phase, name: str) -> str:
+    path = _find(phase, name)
+    return read_text(path).strip() if path else ""
 
 
 def _beside(phase: Phase, kind: str) -> str:
-    return "\n\n".join(
-        read_text(confine(phase.root, str(path))).strip() for path in sorted(phase.folder.glob(f"*{kind}.md"))
-    )
+    return "\n\n".join(f"### {path.name}\n{text}" for path in _own(phase, kind) if (text := read_text(path).strip()))
 
 
 def _roadmap_section(phase: Phase) -> str:

@@ -23,6 +23,7 @@ class Dismissal(Struct, frozen=True, kw_only=True, omit_defaults=True):
     file: str | None = None
     line: int | None = None
     within: str = ""
+    content: str = ""
     code: list[str] = []
     """Each line after its diff mark."""
     explanation: str = ""

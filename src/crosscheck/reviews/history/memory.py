@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from crosscheck.engine.run import Run
-from crosscheck.reviews.finding import OWN_NAME, Finding, Group
+from crosscheck.reviews.finding import OWN_NAME, Finding, Group, Severity
 from crosscheck.reviews.history import dismissals
 from crosscheck.reviews.history.recognise import Match, recognise
 from crosscheck.reviews.result import Review
@@ -55,7 +55,7 @@ class Memory:
                     finding = read_finding(row.as_decided or row.finding)
                     known[row.id] = finding if row.decision else replace(finding, decision=None)
         decided = [finding for finding in known.values() if finding.decision]
-        decisions = recognise(groups, decided, grounder)
+        decisions = recognise(groups, decided, grounder, by_words_only={finding.id for finding in decided})
         # A group keeps the id of the review before, unless it turns out to be something that was decided on.
         ids = [decisions[n].earlier.id if n in decisions else group.id for n, group in enumerate(groups)]
         claimed = {match.earlier.id for match in decisions.values()}
@@ -105,7 +105,6 @@ def read_finding(stored: bytes) -> Finding:
 
 
 def _still_holds(match: Match, group: Group) -> bool:
-    """A decision lapses when its code changes, and does not stretch to something worse that only shares the line."""
-    if group.established and group.lead.claim.explanation != match.earlier.explanation:
-        return False  # the file has gained another secret
-    return match.same_code and (match.same_words or match.earlier.severity.reaches(group.severity))
+    """A decision lapses when its code changes. It stretches to one step more of severity, short of critical."""
+    was, now = match.earlier.severity, group.severity
+    return match.same_code and (was.reaches(now) or (was.rank - now.rank == 1 and now is not Severity.CRITICAL))

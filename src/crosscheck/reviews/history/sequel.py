@@ -1,190 +1,144 @@
-"""A second review of the same scope: what is carried over, and what has become of the earlier findings."""
+"""What has become of an earlier review's findings.
 
-import hashlib
-from collections.abc import Mapping, Sequence
+Each report is followed by itself, and only its own reviewer can withdraw it. So a reviewer that fails, or is not asked,
+fixes nothing.
+"""
 
-import msgspec
+from collections.abc import Mapping, Sequence, Set
+
 from msgspec import Struct
 from msgspec.structs import replace
 
-from crosscheck.reviews.briefing.commission import Commission
 from crosscheck.reviews.finding import Finding, Group, Report, Stance, Verification
+from crosscheck.reviews.history.memo import Earlier, Memo
 from crosscheck.reviews.history.recognise import recognise
-from crosscheck.reviews.lineup import Lineup
+from crosscheck.reviews.history.tracking import find_again, surroundings
+from crosscheck.reviews.judging.standing import is_open
 from crosscheck.reviews.merging.merge import best_first
-from crosscheck.reviews.result import Requirement, Seat
 from crosscheck.reviews.subjects.ground import Grounder
-from crosscheck.version import VERSION
 
-
-class Earlier(Struct, frozen=True):
-    group: Group
-    finding: Finding
-    surroundings: str
-    """A digest of the function around it, when a reviewer last stood by it."""
-
-
-class Memo(Struct, frozen=True):
-    """Where a review left off. It is only ever a shortcut: one that cannot be read means starting afresh."""
-
-    covered: dict[str, dict[str, str]] = {}
-    """For each reviewer, the digest of each file that it has reviewed whole."""
-    seats: dict[str, Seat] = {}
-    findings: list[Earlier] = []
-    fix_order: list[str] = []
-    requirements: list[Requirement] = []
-    heard: bool = False
-    """Cross-examination and judging ran to their end."""
-
-
-def memo_key(commission: Commission, lineup: Lineup, *, judging: bool) -> str | None:
-    """Reviews with the same key follow on from each other."""
-    if commission.opened.series is None or not lineup.reviewers:
-        return None
-    brief = commission.brief
-    intent = [each.text for each in brief.background if each.name == "intent"]
-    seats = [(each.name, each.model, each.effort, each.backend.identity) for each in lineup.everyone]
-    same = [VERSION, commission.opened.series, brief.system, intent, judging, seats]
-    return hashlib.sha256(msgspec.json.encode(same)).hexdigest()
-
-
-def read_memo(stored: bytes | None) -> Memo | None:
-    try:
-        return msgspec.json.decode(stored, type=Memo) if stored else None
-    except msgspec.MsgspecError:
-        return None
+# In place of a digest of its surroundings, for a report that has none. Only an explicit answer withdraws such a one.
+_NO_CODE, _QUOTE_GONE = "no code", "quote gone"
 
 
 class Answers(Struct, frozen=True):
     """What this run has learned that bears on earlier findings."""
 
-    still_there: Mapping[str, list[bool | None]]
-    """By finding id, from each reviewer who was asked and replied: yes, no, or nothing."""
-    unreviewed: set[str]
-    """Files of the change that nobody has reviewed as they are now."""
+    still_there: Mapping[tuple[str, str], bool | None]
+    """By finding id and reviewer, for each who was asked and replied: yes, no, or nothing."""
+    edited: Set[str]
+    """Files of the change that differ from when they were last reviewed."""
+    unreviewed: Set[str]
+    outstanding: Set[str]
+    """The plan's requirements that are not known to be implemented."""
 
 
 class Sequel(Struct, frozen=True):
     groups: list[Group]
     fixed: list[Finding]
-    surroundings: dict[str, str]
-    """For the findings that nobody has looked at again, the digest that they keep."""
     settled: bool
     """Nothing here is new to the judge."""
 
 
-class _Whereabouts(Struct, frozen=True):
-    """What the edits since have done to an earlier finding's code."""
-
-    now: Report | None
-    gone: bool
-    touched: bool
-    """Its lines or the function around them have changed."""
-    reverted: bool
-    """Its file is no longer part of the change."""
-
-
 def reconcile(fresh: list[Group], memo: Memo, answers: Answers, grounder: Grounder) -> Sequel:
-    """Every earlier open finding is either still there or listed as fixed. Silence alone never fixes one."""
-    explicit = {id_ for id_, said in answers.still_there.items() if any(each is not None for each in said)}
-    matches = recognise(fresh, [each.finding for each in memo.findings], grounder, by_words_only=explicit)
-    again = {match.earlier.id: fresh[number] for number, match in matches.items()}
+    """Every earlier open finding is either still there or listed as fixed."""
+    explicit = {id_ for (id_, _), said in answers.still_there.items() if said is not None}
+    findings = [each.finding for each in memo.findings]
+    matches = recognise(fresh, findings, grounder, by_words_only=explicit, in_other_files=True)
+    again = {match.earlier.id: fresh[number].reports for number, match in matches.items()}
     groups = [replace(group, since_last="new") for number, group in enumerate(fresh) if number not in matches]
-    settled = memo.heard and not groups
-    fixed, surroundings = [], {}
+    settled, fixed = memo.heard and not groups, []
+    follower = _Follower(memo, answers, grounder)
     for earlier in memo.findings:
-        finding, raised_again = earlier.finding, again.get(earlier.finding.id)
-        code = _whereabouts(earlier, memo, grounder)
-        if raised_again and code.gone and _only_echoes(raised_again, finding):
-            raised_again = None
-        if raised_again is None and _is_over(earlier, code, answers):
-            if finding.open:
-                fixed.append(replace(finding, open=False, since_last="fixed"))
-            continue
-        group = _carried(earlier, raised_again, code.now, grounder, touched=code.touched)
-        if raised_again is None and not answers.still_there.get(finding.id):
-            surroundings[finding.id] = earlier.surroundings
-        settled &= group.votes == earlier.group.votes and group.voices == earlier.group.voices
-        groups.append(group)
-    return Sequel(_renumbered(groups, fresh), fixed, surroundings, settled)
+        group = follower.follow(earlier, again.get(earlier.finding.id, ()))
+        if group:
+            settled &= group.votes == earlier.group.votes and group.voices <= earlier.group.voices
+            groups.append(group)
+        elif earlier.finding.open:
+            fixed.append(replace(earlier.finding, open=False, since_last="fixed"))
+    return Sequel(_renumbered(groups, fresh), fixed, settled)
 
 
-def _whereabouts(earlier: Earlier, memo: Memo, grounder: Grounder) -> _Whereabouts:
-    finding = earlier.finding
-    now = grounder.find_again(finding)
-    gone = bool(finding.code) and now is None
-    touched = gone or (now is not None and grounder.surroundings(now) != earlier.surroundings)
-    was_in_change = any(finding.file in files for files in memo.covered.values())
-    reverted = was_in_change and (now.claim.file if now else finding.file) not in grounder.subject.files
-    return _Whereabouts(now, gone, touched, reverted)
+def with_surroundings(group: Group, grounder: Grounder) -> Group:
+    """For the memo: each report that was made in this run notes how its function then stood."""
+    reports = (r if r.stood_by else replace(r, stood_by=surroundings(grounder, r) or _NO_CODE) for r in group.reports)
+    return replace(group, reports=tuple(reports))
 
 
-def _is_over(earlier: Earlier, code: _Whereabouts, answers: Answers) -> bool:
-    finding = earlier.finding
-    if earlier.group.established or (all(each.derived for each in earlier.group.reports) and not answers.unreviewed):
-        return True  # it would have been worked out again if it were still so
-    said = answers.still_there.get(finding.id, [])
-    if finding.file in answers.unreviewed or True in said:
-        return False
-    if finding.open and not (code.gone or code.reverted):
-        # With its function as it was, the fix would have to be elsewhere, and everyone asked must say so.
-        return bool(said) and (code.touched or None not in said)
-    return code.touched or code.reverted
+class _Follower:
+    def __init__(self, memo: Memo, answers: Answers, grounder: Grounder) -> None:
+        self._answers = answers
+        self._grounder = grounder
+        self._reverted = {path for files in memo.covered.values() for path in files} - grounder.subject.files.keys()
 
-
-def _only_echoes(group: Group, earlier: Finding) -> bool:
-    """Reports that repeat a quote which has since left the code say nothing about the code as it is."""
-    was_removed = all(line.mark == "-" for line in earlier.code)
-    return (
-        all(
-            report.checked and (not report.code or (not was_removed and all(line.mark == "-" for line in report.code)))
-            for report in group.reports
-            if not report.established
+    def follow(self, earlier: Earlier, raised_again: Sequence[Report]) -> Group | None:
+        """The finding as it now stands, or None when it is over."""
+        old = [(report, find_again(self._grounder, report)) for report in earlier.group.reports]
+        if any(report.code and now is None for report, now in old):
+            raised_again = [report for report in raised_again if not _is_echo(report, earlier.finding)]
+        kept = [carried for report, now in old if (carried := self._carry(earlier.finding, report, now))]
+        # A new report replaces its reviewer's old one, unless it would turn a checked quote into one that is not there.
+        grounded = {report.reviewer for report in kept if report.verification is Verification.GROUNDED}
+        fresh = [r for r in raised_again if r.verification is Verification.GROUNDED or r.reviewer not in grounded]
+        reports = [*fresh, *(report for report in kept if report.reviewer not in {each.reviewer for each in fresh})]
+        if not reports or (
+            earlier.finding.open and not raised_again and not is_open(Group(tuple(reports)), "confirmed")
+        ):
+            return None
+        return replace(
+            earlier.group if self._testimony_stands(earlier.group, *old[0]) else Group(()),
+            reports=best_first(reports) if fresh or len(kept) < len(old) else tuple(reports),
+            id=earlier.finding.id,
+            since_last="still_open" if earlier.finding.open else "new",
         )
-        and not group.established
-    )
+
+    def _carry(self, finding: Finding, report: Report, now: Report | None) -> Report | None:
+        answers, file = self._answers, (now or report).claim.file
+        if report.established:
+            return None  # it would have been found again
+        if report.requirement:
+            return (now or report) if report.requirement in answers.outstanding else None
+        if file in self._reverted and file not in answers.unreviewed:
+            return None
+        if not finding.open:  # nobody is asked about these, so they last as long as what they quote
+            return now if report.code or file in answers.edited else report
+        said = answers.still_there.get((finding.id, report.reviewer), "not asked")
+        if said is False or (said is None and self._is_touched(report, now)):
+            return None
+        if now:
+            return replace(now, stood_by=surroundings(self._grounder, now)) if said is True else now
+        if not report.code:
+            return report
+        # Its quote has gone and its reviewer has not said that the problem has, so it must not drop out as unverified.
+        stood_by = _QUOTE_GONE if said is True else report.stood_by
+        return replace(report, verification=Verification.UNVERIFIED, checked=False, stood_by=stood_by)
+
+    def _is_touched(self, report: Report, now: Report | None) -> bool:
+        """Its lines, or the function around them, have changed since its reviewer last stood by it."""
+        if report.stood_by in (_NO_CODE, _QUOTE_GONE):
+            return False
+        return now is None or surroundings(self._grounder, now) != report.stood_by
+
+    def _testimony_stands(self, group: Group, lead: Report, now: Report | None) -> bool:
+        """It was about the code as it stood, and a refutation lasts only as long as the line that it rests on."""
+        refutations = (vote for vote in group.votes if vote.vote is Stance.REFUTED)
+        return not self._is_touched(lead, now) and all(self._grounder.file_quoted(v.quote, v.file) for v in refutations)
 
 
-def _carried(
-    earlier: Earlier, raised_again: Group | None, now: Report | None, grounder: Grounder, *, touched: bool
-) -> Group:
-    fresh = raised_again.reports if raised_again else ()
-    replaced = {report.reviewer for report in fresh}
-    kept = [
-        _moved(report, earlier, now, grounder) for report in earlier.group.reports if report.reviewer not in replaced
-    ]
-    # Testimony was about the code as it stood, and a refutation lasts only as long as the line that it rests on.
-    stands = not touched and all(
-        grounder.file_quoted(vote.quote, vote.file) for vote in earlier.group.votes if vote.vote is Stance.REFUTED
-    )
-    return replace(
-        earlier.group if stands else Group(()),
-        reports=best_first([*fresh, *kept]) if fresh else tuple(kept),
-        id=earlier.finding.id,
-        since_last="still_open" if earlier.finding.open else "new",
-    )
-
-
-def _moved(report: Report, earlier: Earlier, now: Report | None, grounder: Grounder) -> Report:
-    if now is None:
-        # Its quote has gone and nobody has said that the problem has, so it must not drop out as unverified.
-        lost = bool(earlier.finding.code) and earlier.finding.open
-        return replace(report, verification=Verification.UNVERIFIED, checked=False) if lost else report
-    if report.claim.file != earlier.finding.file:
-        return report
-    line = report.claim.line and report.claim.line + (now.claim.line or 0) - (earlier.finding.line or 0)
-    moved = replace(report, claim=replace(report.claim, file=now.claim.file, line=line))
-    regrounded = grounder.ground(moved)
-    # The change may have shrunk around it, which does not make it any less of a defect.
-    return replace(regrounded, verification=report.verification, checked=report.checked)
+def _is_echo(report: Report, earlier: Finding) -> bool:
+    """A report that repeats a quote which has since left the code says nothing about the code as it is."""
+    if report.established or not report.checked:
+        return False
+    was_standing = any(line.mark != "-" for line in earlier.code)
+    return not report.code or (was_standing and all(line.mark == "-" for line in report.code))
 
 
 def _renumbered(groups: list[Group], fresh: Sequence[Group]) -> list[Group]:
     """Carried reports are counted after this run's, so that a reviewer's index names one report."""
-    own = {id(report) for group in fresh for report in group.reports}
     counts: dict[str, int] = {}
     for report in (report for group in fresh for report in group.reports):
         counts[report.reviewer] = max(counts.get(report.reviewer, 0), report.index + 1)
+    own = {id(report) for group in fresh for report in group.reports}
     carried = sorted((each for group in groups for each in group.reports if id(each) not in own), key=lambda r: r.key)
     renumbered = {}
     for report in carried:

@@ -2,12 +2,23 @@
 
 import hashlib
 import itertools
+from collections import Counter
 from collections.abc import Sequence, Set
 
 import msgspec
 from msgspec import structs
 
-from crosscheck.reviews.finding import Finding, Group, Severity, Source, Stance, Status, Verification, fingerprint
+from crosscheck.reviews.finding import (
+    Finding,
+    Group,
+    Report,
+    Severity,
+    Source,
+    Stance,
+    Status,
+    Verification,
+    fingerprint,
+)
 from crosscheck.reviews.judging.belief import Electorate, is_agreed, support
 
 _VERIFICATION_WEIGHT = {Verification.GROUNDED: 1.0, Verification.OUT_OF_SCOPE: 0.6, Verification.UNVERIFIED: 0.4}
@@ -75,6 +86,7 @@ def _finding(group: Group, id_: str, electorate: Electorate) -> Finding:
         contradiction=group.contradiction,
         code=list(group.lead.code),
         context=list(group.lead.context),
+        content=group.lead.content,
         within=group.lead.within,
         since_last=group.since_last if counts else None,
         decision=group.decision,
@@ -83,23 +95,27 @@ def _finding(group: Group, id_: str, electorate: Electorate) -> Finding:
 
 
 def _ids(groups: Sequence[Group], known_ids: Set[str]) -> list[str]:
-    """A new finding's comes from its file and code, so that it is the same on a machine that remembers nothing."""
+    """A new finding's comes from its place, so that it is the same on a machine that remembers nothing.
+
+    Findings that share a place all add their category, and then their title, so that none takes over another's id.
+    """
     taken = {*known_ids, *(group.id for group in groups)}
-    ids = {}
-    for number, group in sorted(
-        enumerate(groups), key=lambda pair: (pair[1].lead.claim.line or 0, pair[1].lead.claim.title)
-    ):
-        claim, id_ = group.lead.claim, group.id
-        place = [claim.file, fingerprint(group.lead.code[:1]) or claim.quote or claim.title]
-        attempts = itertools.chain(
-            [place], ([*place, claim.title, claim.line, n and number + n] for n in itertools.count())
-        )
-        while id_ is None:
-            id_ = hashlib.sha256(msgspec.json.encode(next(attempts))).hexdigest()[:6]
-            id_ = None if id_ in taken else id_
-        taken.add(id_)
-        ids[number] = id_
+    ids = {number: group.id for number, group in enumerate(groups) if group.id}
+    for detail in itertools.count():
+        waiting = {n: _id(group.lead, n, detail) for n, group in enumerate(groups) if n not in ids}
+        if not waiting:
+            break
+        counts = Counter(waiting.values())
+        ids |= {number: id_ for number, id_ in waiting.items() if counts[id_] == 1 and id_ not in taken}
+        taken |= counts.keys()
     return [ids[number] for number in range(len(groups))]
+
+
+def _id(lead: Report, number: int, detail: int) -> str:
+    claim = lead.claim
+    place = [claim.file, lead.within, fingerprint(lead.code[:1]) or claim.quote or claim.title]
+    details = [claim.category, claim.title, claim.line, *[number] * detail]
+    return hashlib.sha256(msgspec.json.encode([*place, *details[:detail]])).hexdigest()[:6]
 
 
 def _voices(group: Group, stance: Stance) -> set[str]:

@@ -15,10 +15,11 @@ from crosscheck.backends.backend import Request
 from crosscheck.backends.reply import Attempt
 from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.run import Run
+from crosscheck.engine.secrets import mask
 from crosscheck.errors import CrosscheckError, ErrorCode, as_crosscheck_error
 from crosscheck.reviews.finding import Claim
 from crosscheck.reviews.output.stage_files import DONE, STDERR_LOG, STREAM_LOG, as_json, stage_files
-from crosscheck.reviews.result import Review, Seat
+from crosscheck.reviews.result import Coverage, Review, Seat
 from crosscheck.reviews.subjects.skipping import RUN_ID, RUN_MARKER
 from crosscheck.system.files import as_file_name, confine, write_atomically
 from crosscheck.system.idle import when_idle
@@ -107,6 +108,26 @@ class RunFolder:
                 record = so_far()
                 self.save(replace(record, review=replace(record.review, verdict="incomplete", summary=summary)))
             raise
+
+    def save_failure(self, run: Run, kind: str, error: Exception) -> None:
+        """For a run that could not begin, since a script that named the folder will look there."""
+        review = Review(
+            tool=run.tool,
+            run_id=run.id,
+            run_dir=str(self.path),
+            kind=kind,
+            target="",
+            verdict="incomplete",
+            partial=False,
+            summary=mask(str(as_crosscheck_error(error))),
+            findings=[],
+            fix_order=[],
+            reviews=[],
+            coverage=Coverage(),
+            usage=run.usage,
+            warnings=run.warnings,
+        )
+        self.save(Record(review, {}))
 
     def write_prompts(self, reviewer: str, requests: Sequence[Request]) -> None:
         with self._explaining():

@@ -1,6 +1,5 @@
 """Checks quotes against the code. This is the one opinion in a review that does not come from a model."""
 
-import hashlib
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -8,7 +7,7 @@ from itertools import accumulate, islice
 
 from msgspec.structs import replace
 
-from crosscheck.reviews.finding import Finding, Report, Verification, fingerprint
+from crosscheck.reviews.finding import Report, Verification
 from crosscheck.reviews.subjects.excerpt import heading
 from crosscheck.reviews.subjects.source_file import SourceFile
 from crosscheck.reviews.subjects.subject import Subject
@@ -19,7 +18,6 @@ _CONTEXT_ROWS = 2
 _MAX_ELIDED_ROWS = 60
 _MAX_OCCURRENCES = 1000
 _MIN_FRAGMENT = 6
-_MIN_MOVED_CODE = 12
 _GUTTER = re.compile(r"^ *\d* ?[ +-]?\|", re.MULTILINE)
 _LOOSE_GUTTER = re.compile(r"^(?: *\d+[:│ ] *)?[+-]?", re.MULTILINE)
 _CODE_FENCE = re.compile(r"^\s*```\w*\s*$", re.MULTILINE)
@@ -44,49 +42,11 @@ class Grounder:
             return self._place_by_line(report, file)
         if rows := self.locate(file, report.claim.quote, report.claim.line):
             verification = Verification.GROUNDED if self._is_in_scope(file, rows) else Verification.OUT_OF_SCOPE
-            return replace(_placed(report, file, rows), verification=verification)
+            return replace(placed(report, file, rows), verification=verification)
         # A file that was only renamed or made executable has no line to quote but its heading.
         if not file.lines and heading(file).strip("# ") in report.claim.quote:
-            return replace(report, verification=Verification.GROUNDED)
-        return report
-
-    def find_again(self, finding: Finding) -> Report | None:
-        """Where an earlier finding's lines are now, unchanged: in its file, or else in one other of the change."""
-        if not finding.code:
-            return None
-        own = self.subject.file(finding.file)
-        places = [(own, rows) for rows in self._same_lines(own, finding)] if own else []
-        if not places and len("".join(fingerprint(finding.code))) >= _MIN_MOVED_CODE:
-            places = [
-                (file, rows)
-                for file in self.subject.files.values()
-                for rows in self._same_lines(file, finding)
-                if file.marks[rows.start] == "+" and file.header_of(rows) == finding.within
-            ]
-        if not places:
-            return None
-        file, rows = min(
-            places,
-            key=lambda at: (
-                at[0].header_of(at[1]) != finding.within,
-                abs(at[0].numbers[at[1].start] - (finding.line or 0)),
-            ),
-        )
-        if file.header_of(rows) != finding.within and finding.within in map(str.strip, file.lines):
-            return None  # its own function is still there without these lines, so this is only a twin
-        return _placed(finding.as_report(), file, rows)
-
-    def surroundings(self, report: Report) -> str:
-        """A digest of the function that holds a report's code, or of the lines next to it."""
-        file = self.subject.file(report.claim.file)
-        rows = _rows_at(file, report.claim.line) if file and report.code else None
-        if file is None or rows is None:
-            return ""
-        block = file.enclosing_block(rows)
-        if block == rows:
-            block = range(max(rows.start - _NEAR_ROWS, 0), min(rows.stop + _NEAR_ROWS, len(file.lines)))
-        standing = fingerprint(line for line in file.code(block) if line.mark != "-")
-        return hashlib.sha256("\n".join(standing).encode()).hexdigest()[:16]
+            report = replace(report, verification=Verification.GROUNDED)
+        return replace(report, content=file.digest)
 
     def file_quoted(self, quote: str, *likely: str | None) -> str | None:
         """A file that holds the quote as it now stands: a check that the change removed refutes nothing."""
@@ -95,9 +55,8 @@ class Grounder:
 
     def _place_by_line(self, report: Report, file: SourceFile) -> Report:
         """For a tool that gives no quotes. Its line can be shown and tested for scope, but proves nothing."""
-        rows = _rows_at(file, report.claim.line)
-        if rows:
-            report = _placed(report, file, rows)
+        rows = file.rows_at(report.claim.line)
+        report = placed(report, file, rows) if rows else replace(report, content=file.digest)
         if self._is_in_scope(file, rows or range(len(file.lines))):
             return report
         return replace(report, verification=Verification.OUT_OF_SCOPE, checked=True)
@@ -109,18 +68,10 @@ class Grounder:
         block = file.enclosing_block(rows)
         return bool(file.marks[block.start : block.stop].strip())
 
-    def _same_lines(self, file: SourceFile, finding: Finding) -> Iterator[range]:
-        """Lines that were in the code must still be in it; removed ones must still be missing from it."""
-        standing = [line for line in finding.code if line.mark != "-"]
-        wanted = fingerprint(standing or finding.code)
+    def rows_holding(self, file: SourceFile, fragments: list[str], *, before: bool) -> Iterator[range]:
+        """Where these stand in order, without white space: in the file as it is, or as it was before the change."""
         views = self._views_of(file)
-        if wanted and (standing or len(views) > 1):
-            for rows in views[0 if standing else 1].find([text.removesuffix("…") for text in wanted]):
-                lines = [line for line in file.code(rows) if line.mark != ("-" if standing else "+")]
-                if fingerprint(lines)[: len(wanted)] == wanted and (
-                    standing or "-" in file.marks[rows.start : rows.stop]
-                ):
-                    yield rows
+        return views[min(before, len(views) - 1)].find(fragments)
 
     def _views_of(self, file: SourceFile) -> "list[_View]":
         """The file as it is, as it was, and with both sides together as in the diff."""
@@ -193,15 +144,10 @@ def _readings(quote: str) -> Iterator[list[str]]:
             yield fragments
 
 
-def _placed(report: Report, file: SourceFile, rows: range) -> Report:
+def placed(report: Report, file: SourceFile, rows: range) -> Report:
     claim = replace(report.claim, file=file.path, line=file.numbers[rows.start])
     shown = rows[:_MAX_SHOWN_ROWS]
     around = (*range(shown.start - _CONTEXT_ROWS, shown.start), *range(shown.stop, shown.stop + _CONTEXT_ROWS))
     beside = [row for row in around if 0 <= row < len(file.lines) and file.marks[row] != "-"]
     context = file.code(beside)
     return replace(report, claim=claim, code=file.code(shown), context=context, within=file.header_of(rows))
-
-
-def _rows_at(file: SourceFile, line: int | None) -> range | None:
-    row = bisect_right(file.numbers, line or 0) - 1
-    return range(row, row + 1) if row >= 0 and file.numbers[row] == line else None

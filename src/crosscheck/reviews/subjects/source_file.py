@@ -1,6 +1,8 @@
 """A file under review, whole, with its removed lines in place."""
 
+import hashlib
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate
@@ -48,6 +50,14 @@ class SourceFile:
     def changes(self) -> list[range]:
         """The runs of changed rows."""
         return [range(*run.span()) for run in re.finditer(r"[+-]+", self.marks)]
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256("\n".join([self.marks, *self.lines]).encode()).hexdigest()[:16]
+
+    def rows_at(self, line: int | None) -> range | None:
+        row = bisect_right(self.numbers, line or 0) - 1
+        return range(row, row + 1) if row >= 0 and self.numbers[row] == line else None
 
     def code(self, rows: Iterable[int]) -> tuple[CodeLine, ...]:
         """To be shown, so a very long line is shortened."""

@@ -1,8 +1,10 @@
 """What is being reviewed, with its secrets already taken out. Later stages see nothing else of the repository."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+
+from msgspec.structs import replace
 
 from crosscheck.reviews.finding import Report
 from crosscheck.reviews.result import Withheld
@@ -29,19 +31,18 @@ class Subject:
         self.missed = change.missed
         self.files: dict[str, SourceFile] = {}
         self.withheld: list[Withheld] = []
-        claims = []
+        found: list[Report] = []
         for file in change.files:
             self.files[file.path], hits = withholding.mask_file(file, own_keys)
             self.withheld += withholding.withheld_from(self.files[file.path], hits)
-            claims += withholding.secret_claims(self.files[file.path], hits)
+            found += withholding.secret_reports(self.files[file.path], hits)
         for file in change.machine_written:
             masked, hits = withholding.mask_file(file, own_keys)
-            claims += withholding.secret_claims(masked, [hit for hit in hits if hit.certain])
+            found += withholding.secret_reports(masked, [hit for hit in hits if hit.certain])
         for file in change.secret_files:
             self.withheld.append(Withheld(file.path, "whole file"))
-            if claim := withholding.secret_file_claim(file, withholding.mask_file(file, own_keys)[1]):
-                claims.append((claim, ()))
-        self.own_reports: list[Report] = [withholding.own_report(*claim, index) for index, claim in enumerate(claims)]
+            found += withholding.secret_file_reports(file, withholding.mask_file(file, own_keys)[1])
+        self.own_reports = [replace(report, index=index) for index, report in enumerate(found)]
 
     def file(self, named: str | None) -> SourceFile | None:
         """The changed or already loaded file that a model or another tool means by this name."""
@@ -52,8 +53,8 @@ class Subject:
             if found := self.files.get(path) or (self._others.loaded.get(path) if self._others else None):
                 return found
         namesakes = self._by_name.get(spellings[-1].rpartition("/")[2], [])
-        endings = [path for path in namesakes if path.endswith(f"/{spellings[-1]}")]
-        return self.files[endings[0]] if len(endings) == 1 else None
+        endings = [path for path in (*namesakes, *self._references) if f"/{path}".endswith(f"/{spellings[-1]}")]
+        return self.file(endings[0]) if len(endings) == 1 else None
 
     def file_for(self, named: str | None) -> list[SourceFile]:
         """Where to look for a claim's quote. Models seldom name a pasted text or a lone plan as we did."""
@@ -77,16 +78,27 @@ class Subject:
         if self._others:
             await self._others.load(paths - self.files.keys())
 
-    async def files_holding(self, text: str, *, whole_word: bool = False) -> tuple[list[SourceFile], bool]:
+    async def files_holding(
+        self, text: str, *, whole_word: bool = False, among: Callable[[str], bool] = bool
+    ) -> tuple[list[SourceFile], bool]:
         """The changed files and the others that may hold this text, and whether that is all of them."""
-        paths = (
-            [path for path in await self._others.paths_holding(text, whole_word) if path not in self.files]
-            if self._others
-            else []
-        )
+        holding = await self._others.paths_holding(text, whole_word) if self._others else []
+        paths = [path for path in holding if path not in self.files and among(path)]
         await self.load(paths[:_MAX_SEARCHED_FILES])
         others = filter(None, map(self.file, paths[:_MAX_SEARCHED_FILES]))
         return [*self.files.values(), *others], len(paths) <= _MAX_SEARCHED_FILES
+
+    def files_adding(self, line: str) -> list[SourceFile]:
+        """The files to which the change adds this line, which is given without white space."""
+        return list(self._by_added_line.get(line, {}).values())
+
+    @cached_property
+    def _by_added_line(self) -> dict[str, dict[str, SourceFile]]:
+        index: dict[str, dict[str, SourceFile]] = {}
+        for file in self.files.values():
+            for row in (row for rows in file.changes for row in rows if file.marks[row] == "+"):
+                index.setdefault("".join(file.lines[row].split()), {})[file.path] = file
+        return index
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:

@@ -1,5 +1,6 @@
 """Masks the secrets in a file, and reports those that the change adds."""
 
+import hashlib
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
@@ -24,6 +25,7 @@ class Hit(Struct, frozen=True):
     certain: bool
     is_new: bool
     """On an added line, and nowhere in the file before."""
+    value: str
 
 
 def mask_file(file: SourceFile, own_keys: Sequence[str]) -> tuple[SourceFile, list[Hit]]:
@@ -34,7 +36,7 @@ def mask_file(file: SourceFile, own_keys: Sequence[str]) -> tuple[SourceFile, li
     ends = list(accumulate(len(line) + 1 for line in file.lines))
     found = [(bisect_right(ends, secret.start), text[secret.start : secret.end], secret) for secret in secrets]
     old = {value for row, value, _ in found if file.marks[row] != "+"}
-    hits = [Hit(row, secret.label, secret.certain, value not in old) for row, value, secret in found]
+    hits = [Hit(row, secret.label, secret.certain, value not in old, value) for row, value, secret in found]
     return SourceFile(file.path, file.status, file.marks, replace_secrets(text, secrets).split("\n")), hits
 
 
@@ -42,12 +44,12 @@ def withheld_from(file: SourceFile, hits: list[Hit]) -> list[Withheld]:
     return [Withheld(file.path, _spoken(hit.label), file.numbers[hit.row]) for hit in _one_per_secret(hits)]
 
 
-def secret_claims(file: SourceFile, hits: list[Hit]) -> list[tuple[Claim, tuple[CodeLine, ...]]]:
-    """One claim for each kind of secret that the change adds to this file."""
+def secret_reports(file: SourceFile, hits: list[Hit]) -> list[Report]:
+    """One for each kind of secret that the change adds to this file."""
     by_label: dict[str, list[Hit]] = {}
     for hit in _one_per_secret([hit for hit in hits if hit.is_new]):
         by_label.setdefault(hit.label, []).append(hit)
-    claims = []
+    reports = []
     for label, (first, *others) in by_label.items():
         more = f" The file adds {len(others)} more like it." if others else ""
         claim = Claim(
@@ -60,18 +62,18 @@ def secret_claims(file: SourceFile, hits: list[Hit]) -> list[tuple[Claim, tuple[
             explanation=f"Anyone who can read the repository or its history can use this secret credential.{more}",
             recommendation=_ROTATE,
         )
-        claims.append((claim, file.code(range(first.row, first.row + 1))))
-    return claims
+        reports.append(_own_report(claim, file.code([first.row]), [hit for hit in hits if hit.label == label]))
+    return reports
 
 
-def secret_file_claim(file: SourceFile, hits: list[Hit]) -> Claim | None:
+def secret_file_reports(file: SourceFile, hits: list[Hit]) -> list[Report]:
     """Says nothing of the content, which stays withheld from the result too."""
     holds_secret = any(hit.is_new for hit in hits)
     is_certificate = any("BEGIN CERTIFICATE" in line for line in file.lines)
     if not holds_secret and (is_certificate or not file.status.startswith("added")):
-        return None
+        return []
     often_harmless = not holds_secret and file.path.lower().endswith(_OFTEN_HARMLESS)
-    return Claim(
+    claim = Claim(
         title=f"The change {'puts a secret in' if holds_secret else 'adds the secret file'} {file.path}",
         severity=Severity.LOW if often_harmless else Severity.HIGH,
         category="security",
@@ -79,13 +81,17 @@ def secret_file_claim(file: SourceFile, hits: list[Hit]) -> Claim | None:
         explanation="Files of this kind hold credentials, and git does not ignore this one. It was not sent to anyone.",
         recommendation=f"Add the file to .gitignore. {_ROTATE}",
     )
+    return [_own_report(claim, (), hits)]
 
 
-def own_report(claim: Claim, code: tuple[CodeLine, ...], index: int) -> Report:
+def _own_report(claim: Claim, code: tuple[CodeLine, ...], hits: list[Hit]) -> Report:
+    # Masked, every key looks the same, and dismissing a dummy must not dismiss the real one that replaces it.
+    values = hashlib.sha256("\n".join(hit.value for hit in hits).encode()).hexdigest()[:8]
     return Report(
         claim=claim,
         reviewer=OWN_NAME,
-        index=index,
+        index=0,
+        content=values,
         voice=OWN_NAME,
         verification=Verification.GROUNDED,
         code=code,

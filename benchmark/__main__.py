@@ -5,19 +5,22 @@ python -m benchmark [--runs N] [SCENARIO ...]
 
 import argparse
 import compileall
+import importlib
+import pkgutil
 import platform
 import tempfile
 from pathlib import Path
 
+import benchmark
 import crosscheck
-from benchmark import lanes, merging, reviews, serving, snapshot, start_up
 from benchmark.bench import Bench
 
 # A scenario is a function that takes a Bench and yields Rows.
 SCENARIOS = {
     scenario.__name__: scenario
-    for module in (start_up, reviews, merging, serving, lanes, snapshot)
-    for scenario in module.SCENARIOS
+    for module in pkgutil.iter_modules(benchmark.__path__)
+    if module.name not in ("__main__", "one_tool_server", "time_run_folder")  # these are programs
+    for scenario in getattr(importlib.import_module(f"benchmark.{module.name}"), "SCENARIOS", [])
 }
 
 

@@ -25,7 +25,7 @@ async def detect(env):
     started = time.perf_counter()
     from crosscheck.backends.lanes.discovery import lane_backends, lane_flags
     lane_flags(env)
-    lanes = lane_backends(Settings(), env, Prices(env.cache_folder, None))
+    lanes = lane_backends(Settings(), env, Prices(env.cache_folder))
     probes = await asyncio.gather(*(lane.probe() for lane in lanes))
     print(time.perf_counter() - started, sum(probe.problem is None for probe in probes))
 

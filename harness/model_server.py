@@ -39,6 +39,15 @@ class Call:
     at: float = field(default_factory=time.monotonic)
 
     @property
+    def wanted(self):
+        """The schema that the prompt asks for, or None when it asks for text."""
+        found = re.search(r'\{"type":"object","properties":', self.system)
+        return json.JSONDecoder().raw_decode(self.system, found.start())[0] if found else None
+
+    def wants(self, field):
+        return bool(self.wanted) and field in self.wanted["properties"]
+
+    @property
     def purpose(self):
         return next((purpose for word, purpose in _PURPOSES.items() if word in self.system), "confer")
 
@@ -66,6 +75,17 @@ def opinion(*findings, **reply):
     return Reply(json.dumps({"able_to_review": True, "summary": "Read it.", "findings": list(findings)}), **reply)
 
 
+def says(**fields):
+    return Reply(json.dumps(fields))
+
+
+def _least(schema):
+    if schema["type"] == "object":
+        return {name: _least(field) for name, field in schema["properties"].items()}
+    plain = {"string": "Yes.", "number": 0.9, "integer": 1, "boolean": True, "array": []}
+    return schema.get("enum", [plain[schema["type"]]])[0]
+
+
 def agreeable(call):
     """Finds nothing, upholds everything and rules on nothing."""
     if call.purpose == "review":
@@ -79,7 +99,7 @@ def agreeable(call):
         return Reply(json.dumps({"answers": [{"id": id_, "answer": "upheld", "reason": "It does."} for id_ in ids]}))
     if call.purpose == "judge":
         return Reply(json.dumps({"fix_order": [], "summary": "Fix what was found."}))
-    return Reply(f"{call.vendor} says yes.")
+    return says(**_least(call.wanted)) if call.wanted else Reply(f"{call.vendor} says yes.")
 
 
 class ModelServer:

@@ -8,6 +8,7 @@ import click
 import msgspec
 from msgspec import inspect
 
+import crosscheck as package
 from crosscheck.backends.vendors import VENDORS
 from crosscheck.cli.main import crosscheck
 from crosscheck.errors import ErrorCode
@@ -15,6 +16,7 @@ from crosscheck.settings.model import Settings
 from crosscheck.tools import catalog
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
+STUB = DOCS.parent / "src/crosscheck/__init__.pyi"
 
 
 def table(header, rows):
@@ -27,8 +29,13 @@ def commands():
     sections = []
     for name, command in _leaves(crosscheck, context):
         tool = name.replace("-", "_")
-        fields = catalog.load(tool).input_schema["properties"] if tool in catalog.MODULE_BY_OPERATION else None
-        rows = [_option_row(option, fields or {}) for option in command.params if not getattr(option, "hidden", False)]
+        fields = catalog.load(tool).signature.fields if tool in catalog.entries() else None
+        helps = {each.name: each.arg.help for each in catalog.load(tool).signature.parameters} if fields else {}
+        rows = [
+            _option_row(option, fields or {}, helps)
+            for option in command.params
+            if not getattr(option, "hidden", False)
+        ]
         section = [f"## {name}", command.help + ("\n\nCommand line only." if fields is None else "")]
         if rows and fields is None:
             section.append(table(["Option", "Meaning"], [[row[0], row[2]] for row in rows]))
@@ -45,10 +52,12 @@ def _leaves(group, context, prefix=""):
         yield from _leaves(command, context, f"{name} ") if is_group else [(prefix + name, command)]
 
 
-def _option_row(option, fields):
+def _option_row(option, fields, helps):
     field = fields.get(option.name)
     flag = option.name.upper() if isinstance(option, click.Argument) else option.opts[0]
-    meaning = field["description"] if field else getattr(option, "help", None) or ""
+    meaning = getattr(option, "help", None) or helps.get(option.name, "")
+    if getattr(option, "show_default", False):
+        meaning += f" Default: {json.dumps(option.default)}."
     if isinstance(option.type, click.Choice):
         meaning += " One of " + ", ".join(f"`{choice}`" for choice in option.type.choices) + "."
     meaning = re.sub(r"(?<![`\w])(\w+:<\w+>(?:\.\.<\w+>)?)", r"`\1`", meaning)
@@ -75,14 +84,29 @@ def _setting_rows(struct, prefix):
 
 def vendors():
     rows = [
-        [f"`{each.name}`", f"`{each.key_variable}`", *(f"`{model}`" for model in each.models), f"`{each.base_url}`"]
+        [
+            f"`{each.name}`",
+            f"`{each.key_variable}`",
+            *(f"`{list(each.models)[n]}`" for n in (0, 1, -1)),
+            f"`{each.base_url}`",
+        ]
         for each in VENDORS
     ]
-    return table(["Provider", "Key", "Default model", "Second seat", "Base address"], rows)
+    return table(["Provider", "Key", "Default model", "Second seat, med tier", "Low tier", "Base address"], rows)
 
 
 def error_codes():
     return ", ".join(f"`{code}`" for code in ErrorCode) + "."
+
+
+def exports():
+    """Type checkers cannot follow the package's lazy imports, so its stub spells them out."""
+    places = {name: f"tools.{entry.group}.{entry.module}" for name, entry in catalog.entries().items()} | package._TYPES
+    lines = (
+        f"from crosscheck.{module} import {name} as {name}\n"
+        for module, name in sorted(zip(places.values(), places, strict=True))
+    )
+    return f"# Written by `python3 scripts/dev.py docs`.\n{''.join(lines)}\n__version__: str\n"
 
 
 GENERATORS = {generator.__name__: generator for generator in (commands, settings, vendors, error_codes)}
@@ -94,5 +118,6 @@ def regenerated(text):
 
 
 if __name__ == "__main__":
+    STUB.write_text(exports(), encoding="utf-8")
     for page in DOCS.glob("*.md"):
         page.write_text(regenerated(page.read_text(encoding="utf-8")), encoding="utf-8")

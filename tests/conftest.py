@@ -109,6 +109,24 @@ def confer():
     return lambda question="Is it safe?", **arguments: asyncio.run(crosscheck.confer(question, **arguments))
 
 
+@pytest.fixture
+def call():
+    """Any operation, through the Python door."""
+    return lambda tool, *args, **arguments: asyncio.run(getattr(crosscheck, tool)(*args, **arguments))
+
+
+@pytest.fixture
+def refusal(call):
+    """The same, for a call that must raise."""
+
+    def raised_by(*args, **arguments):
+        with pytest.raises(crosscheck.CrosscheckError) as raised:
+            call(*args, **arguments)
+        return raised.value
+
+    return raised_by
+
+
 class Ran:
     def __init__(self, done):
         self.code, self.out, self.err = done.returncode, done.stdout.decode(), done.stderr.decode()

@@ -20,19 +20,33 @@ class ErrorCode(StrEnum):
     ALL_PROVIDERS_BLOCKED = auto()
     CIRCUIT_BREAKER_TRIPPED = auto()
     ALL_PROVIDERS_FAILED = auto()
+    TOO_FEW_PROVIDERS = auto()
+    CONFIG_PIN_DRIFT_BLOCKED = auto()
+    AUDIT_NO_AUDITOR = auto()
+    SHELL_DISABLED = auto()
+    PLANNER_FAILED = auto()
+    DAG_INVALID = auto()
+    FETCH_EGRESS_BYTES_EXCEEDED = auto()
+    FETCH_EGRESS_HOSTS_EXCEEDED = auto()
     INTERNAL = auto()
 
 
-_KINDS = {
-    ErrorCode.CONFIG_INVALID: "config",
-    ErrorCode.STORAGE_FAILED: "config",
-    ErrorCode.STORAGE_DISABLED: "config",
-    ErrorCode.NO_PROVIDERS_AVAILABLE: "config",
-    ErrorCode.ALL_PROVIDERS_BLOCKED: "config",
-    ErrorCode.CIRCUIT_BREAKER_TRIPPED: "config",
-    ErrorCode.ALL_PROVIDERS_FAILED: "logic",
-    ErrorCode.INTERNAL: "logic",
-}
+_CURED_BY_CONFIGURATION = (
+    ErrorCode.CONFIG_INVALID,
+    ErrorCode.CONFIG_PIN_DRIFT_BLOCKED,
+    ErrorCode.STORAGE_FAILED,
+    ErrorCode.STORAGE_DISABLED,
+    ErrorCode.NO_PROVIDERS_AVAILABLE,
+    ErrorCode.TOO_FEW_PROVIDERS,
+    ErrorCode.ALL_PROVIDERS_BLOCKED,
+    ErrorCode.AUDIT_NO_AUDITOR,
+    ErrorCode.CIRCUIT_BREAKER_TRIPPED,
+    ErrorCode.SHELL_DISABLED,
+    ErrorCode.FETCH_EGRESS_BYTES_EXCEEDED,
+    ErrorCode.FETCH_EGRESS_HOSTS_EXCEEDED,
+)
+_NOBODYS_MISTAKE = (ErrorCode.ALL_PROVIDERS_FAILED, ErrorCode.PLANNER_FAILED, ErrorCode.INTERNAL)
+_KINDS = dict.fromkeys(_CURED_BY_CONFIGURATION, "config") | dict.fromkeys(_NOBODYS_MISTAKE, "logic")
 
 
 class CrosscheckError(Exception):

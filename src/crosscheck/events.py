@@ -20,6 +20,8 @@ class Progress(Struct, frozen=True):
     state: CallState
     detail: str = ""
     characters: int = 0
+    reply: str = ""
+    """Once it is done."""
 
 
 Event = Notice | Progress

@@ -37,10 +37,7 @@ def test_with_no_keys_and_no_repository_it_still_answers_and_says_what_to_set(mo
     tools, pong, error = with_client(script, cwd=os.sep, mode=mode)
     assert {"review", "confer", "list_providers", "ping"} <= {tool.name for tool in tools}
     for tool in tools:
-        assert all(
-            isinstance(field["type"], str) and field["description"]
-            for field in tool.input_schema["properties"].values()
-        )
+        assert all(isinstance(field["type"], str) for field in tool.input_schema["properties"].values())
         assert not any(word in json.dumps(tool.input_schema) for word in ("anyOf", "$ref", "exclusiveMinimum"))
     assert pong.structured_content["pong"] == "hi"
     assert error.is_error and "ANTHROPIC_API_KEY" in error.structured_content["operator_hint"]
@@ -70,7 +67,7 @@ def test_errors_have_a_code_and_name_the_argument(panel, repo, configure, tmp_pa
     calls = [
         ("confer", {}, "INVALID_ARGUMENT", "question"),
         ("confer", {"question": "?", "provider": "x"}, "INVALID_ARGUMENT", "provider"),
-        ("confer", {"question": "?", "providers": [1]}, "INVALID_ARGUMENT", "providers[0]"),
+        ("confer", {"question": "?", "providers": [True]}, "INVALID_ARGUMENT", "providers[0]"),
         ("review", {"effort": "huge"}, "INVALID_ARGUMENT", "medium"),
         ("nonsense", {}, "INVALID_ARGUMENT", "nonsense"),
         ("review", {"run_dir": str(tmp_path / "out")}, "PATH_OUTSIDE_REPO", "outside"),

@@ -5,15 +5,15 @@ import pytest
 
 import crosscheck
 from crosscheck.tools import catalog
+from scripts.reference import STUB, exports
 
 
 def test_every_operation_is_a_documented_function_of_the_package():
-    for name in catalog.MODULE_BY_OPERATION:
+    for name, entry in catalog.entries().items():
         operation = getattr(crosscheck, name)
-        assert (
-            operation.__doc__.startswith(catalog.summary(name)) and "run" not in inspect.signature(operation).parameters
-        )
-        assert f"import {name} as {name}" in inspect.getsource(crosscheck), "type checkers need this line"
+        assert operation.__doc__.splitlines()[0] == entry.summary
+        assert "run" not in inspect.signature(operation).parameters
+    assert STUB.read_text() == exports(), "run: python3 scripts/dev.py docs"
 
 
 def test_list_providers_says_who_is_usable_and_why_not(keys, configure):

@@ -282,3 +282,9 @@ def test_any_edit_keeps_every_comment_and_every_other_value(changes, newline):
     result = edited("config.toml", COMMENTED.replace("\n", newline).encode(), changes).decode()
     assert dict(leaves(tomllib.loads(result))) == dict(leaves(tomllib.loads(COMMENTED))) | changes
     assert all(f"#{line.partition('#')[2]}{newline}" in result for line in COMMENTED.splitlines() if "#" in line)
+
+
+@pytest.mark.parametrize("command", ["detect", "doctor"])
+def test_the_checks_work_once_a_role_is_given(panel, configure, cli, command):
+    configure('roles.code = "openai"')
+    assert cli(command).code == 0

@@ -33,7 +33,7 @@ def seat(repo, review):
 def probe(configure):
     def ask(slug, model=None, **options):
         env = Environment(os.environ)
-        backends = lane_backends(layers.load(env, None, {}).settings, env, Prices(env.cache_folder, None))
+        backends = lane_backends(layers.load(env, None, {}).settings, env, Prices(env.cache_folder))
         return asyncio.run(next(lane for lane in backends if lane.name == slug).probe(model, **options))
 
     return ask

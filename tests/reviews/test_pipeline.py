@@ -184,7 +184,8 @@ def test_a_dry_run_writes_exactly_what_a_real_one_sends(panel, repo, review):
     assert (dry.verdict, panel.calls, [each.requests for each in dry.estimates]) == ("incomplete", [], [1, 1, 1])
     review(intent="Simplify.", extra_instructions="Mind the tax.")
     (sent,) = panel.calls_for(vendor="openai")
-    assert Path(dry.run_dir, "prompts/openai-1.txt").read_text() == f"{sent.system}\n\n{sent.user}\n"
+    written, canary = Path(dry.run_dir, "prompts/openai-1.txt").read_text(), r"xc[0-9a-f]{16}"
+    assert re.sub(canary, "", written) == re.sub(canary, "", f"{sent.system}\n\n{sent.user}\n")
     assert "Mind the tax." in sent.system and re.search(r"BEGIN INTENT \w+>>>\nSimplify.\n<<<END", sent.user)
 
 

@@ -3,6 +3,7 @@
 import re
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from crosscheck.backends.backend import Backend
 from crosscheck.settings.model import Effort
@@ -27,3 +28,11 @@ class Panelist(Struct, frozen=True):
     @property
     def vendor(self) -> str:
         return self.backend.traits.vendor or self.backend.name
+
+    @property
+    def has_other_models(self) -> bool:
+        """Where the user chose the model, we know of no other that they can use."""
+        return len(self.backend.models) > 1 and self.model == self.backend.models[0]
+
+    def with_model(self, model: str) -> "Panelist":
+        return self if model == self.model else replace(self, name=f"{self.backend.name}:{model}", model=model)

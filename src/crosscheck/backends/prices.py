@@ -10,7 +10,7 @@ import importlib
 import time
 from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -24,6 +24,7 @@ FLAT_USD_PER_MTOK = (5.0, 25.0)
 
 _REMEMBER_SECONDS = 7 * 86_400
 
+Tier = Literal["low", "med", "high"]
 _Rate = Annotated[float, Meta(ge=0)]
 
 
@@ -56,9 +57,19 @@ class _OwnPrice(Struct, frozen=True, forbid_unknown_fields=True):
         return (prompt + tokens.completion * self.completion_per_1k) / 1000
 
 
+class TierModel(Struct, frozen=True):
+    provider: str
+    model: str
+
+
+class _OwnTier(Struct, frozen=True):
+    models: list[TierModel]
+
+
 class Prices:
-    def __init__(self, cache_folder: Path, pricing_path: str | None) -> None:
-        self._own = _read_pricing_file(Path(pricing_path).expanduser()) if pricing_path else {}
+    def __init__(self, cache_folder: Path, own: object = None, source: str = "the pricing") -> None:
+        """`own` is what a pricing file holds."""
+        self._own, self.tiers = ({}, {}) if own is None else _parse_pricing(source, own)
         self._memo_path = cache_folder / "listings.json"
         self._memo: dict[str, tuple[float, Listing]] | None = None
         self._warming = False
@@ -128,17 +139,17 @@ def _published_cost(price_id: str, model: str, tokens: Tokens) -> float | None:
         return None
 
 
-def _read_pricing_file(path: Path) -> dict[tuple[str, str], _OwnPrice]:
-    data = layers.decode_json(str(path), layers.read_config_file(path))
+def _parse_pricing(source: str, data: object) -> tuple[dict[tuple[str, str], _OwnPrice], dict[Tier, list[TierModel]]]:
     if not isinstance(data, dict):
-        raise layers.invalid_file(str(path), "expected an object of providers")
-    prices = {}
+        raise layers.invalid_file(source, "expected an object of providers")
+    prices, tiers = {}, {}
     for provider, models in data.items():
-        if provider.startswith("_"):
-            continue
         try:
-            for model, price in msgspec.convert(models, dict[str, _OwnPrice]).items():
-                prices[provider.lower(), model] = price
+            if provider == "_tiers":
+                tiers = {tier: own.models for tier, own in msgspec.convert(models, dict[Tier, _OwnTier]).items()}
+            elif not provider.startswith("_"):
+                for model, price in msgspec.convert(models, dict[str, _OwnPrice]).items():
+                    prices[provider.lower(), model] = price
         except msgspec.ValidationError as error:
-            raise layers.invalid_file(str(path), f"under `{provider}`, {layers.explain(error)}") from error
-    return prices
+            raise layers.invalid_file(source, f"under `{provider}`, {layers.explain(error)}") from error
+    return prices, tiers

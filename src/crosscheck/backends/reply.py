@@ -138,6 +138,7 @@ class Reply(Struct, Generic[T], frozen=True):
     attempts: int = 0
     usage: Usage = field(default_factory=Usage)
     history: tuple[Attempt, ...] = ()
+    canary_leaked: bool = False
 
 
 def in_turn(first: Reply[Any], then: Reply[T]) -> Reply[T]:

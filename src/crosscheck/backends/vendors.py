@@ -20,7 +20,8 @@ class Vendor(Struct, frozen=True, kw_only=True):
     price_id: str | None
     """Its id in `genai-prices`."""
     models: dict[str, Listing]
-    """The default model, then one for a second seat, with list prices for estimates. A test holds them current."""
+    """With list prices for estimates, which a test holds current. The first is the default and the high tier; the
+    second takes a second seat and is the med tier; the last is the low tier."""
     max_output_tokens: int | None = None
     top_effort: Effort = "max"
 
@@ -46,14 +47,22 @@ VENDORS = (
         path="/v1/messages",
         key_variable="ANTHROPIC_API_KEY",
         price_id="anthropic",
-        models={"claude-opus-5-6": Listing(1_000_000, (4, 20)), "claude-sonnet-5-6": Listing(1_000_000, (2, 10))},
+        models={
+            "claude-opus-5-6": Listing(1_000_000, (4, 20)),
+            "claude-sonnet-5-6": Listing(1_000_000, (2, 10)),
+            "claude-haiku-5-5": Listing(1_000_000, (0.1, 0.5)),
+        },
     ),
     Vendor(
         name="openai",
         base_url="https://api.openai.com/v1",
         key_variable="OPENAI_API_KEY",
         price_id="openai",
-        models={"gpt-6.2-sol": Listing(1_050_000, (2, 10)), "gpt-6.1-terra": Listing(1_050_000, (1, 5))},
+        models={
+            "gpt-6.2-sol": Listing(1_050_000, (2, 10)),
+            "gpt-6.1-terra": Listing(1_050_000, (1, 5)),
+            "gpt-6-luna": Listing(1_050_000, (0.1, 0.5)),
+        },
     ),
     Vendor(
         name="gemini",
@@ -66,6 +75,7 @@ VENDORS = (
         models={
             "gemini-4-hydrogen": Listing(1_048_576, (1.5, 7.5)),
             "gemini-3.8-flash": Listing(1_000_000, (1.5, 7.5)),
+            "gemini-3.5-flash-lite": Listing(1_000_000, (0.3, 2.5)),
         },
         top_effort="xhigh",
     ),
@@ -114,7 +124,11 @@ VENDORS = (
         path="/openai/v1/chat/completions",
         key_variable="GROQ_API_KEY",
         price_id="groq",
-        models={"openai/gpt-oss-120b": Listing(131_072, (0.33, 0.71)), "qwen/qwen3.8-27b": Listing(131_072, (0.8, 4))},
+        models={
+            "openai/gpt-oss-120b": Listing(131_072, (0.33, 0.71)),
+            "qwen/qwen3.8-27b": Listing(131_072, (0.8, 4)),
+            "openai/gpt-oss-20b": Listing(131_072, (0.17, 0.36)),
+        },
         max_output_tokens=16_384,
         top_effort="high",
         without=frozenset({"store", "stream_options"}),

@@ -13,11 +13,11 @@ repo_option = click.option("--repo", metavar="DIR", help="The repository. Defaul
 def demo(live: bool, show_all: bool, as_json: bool) -> None:
     """Review a small repository with real bugs. Needs no key."""
     from crosscheck.cli.running import execute
-    from crosscheck.cli.views import VIEWS
+    from crosscheck.cli.views import view_of
     from crosscheck.demo.tour import run_demo
 
     options = {"as_json": as_json, "show_all": show_all}
-    execute("review", lambda listen: run_demo(live=live, listen=listen), VIEWS["review"], options)
+    execute("review", lambda listen: run_demo(live=live, listen=listen), view_of("review"), options)
 
 
 @click.command()

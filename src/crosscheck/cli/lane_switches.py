@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from crosscheck.backends.registry import provider_flags
-from crosscheck.engine.operation import Parameter
+from crosscheck.engine.signature import Parameter
 from crosscheck.settings.environment import Environment
 
 

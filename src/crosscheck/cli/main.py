@@ -13,7 +13,7 @@ import click
 from crosscheck.tools import catalog
 from crosscheck.version import VERSION
 
-_OPERATIONS = {name.replace("_", "-"): name for name in catalog.MODULE_BY_OPERATION}
+_OPERATIONS = {name.replace("_", "-"): name for name in catalog.entries()}
 _BY_HAND = {
     "demo": "commands",
     **dict.fromkeys(("detect", "doctor", "setup", "roles", "config"), "setting_up.commands"),
@@ -37,10 +37,15 @@ class _Commands(click.Group):
         return _hand_written(name) if name in _BY_HAND else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        rows = [(command, catalog.summary(name)) for command, name in _OPERATIONS.items()]
-        rows += [(name, _hand_written(name).get_short_help_str(100)) for name in _BY_HAND]
-        with formatter.section("Commands"):
-            formatter.write_dl(rows)
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for command, name in _OPERATIONS.items():
+            entry = catalog.entries()[name]
+            sections.setdefault(catalog.heading(entry.group), []).append((command, entry.summary))
+        sections["Set up"] = [(name, _hand_written(name).get_short_help_str(100)) for name in _BY_HAND]
+        width = max(map(len, self.list_commands(ctx)))
+        for heading, rows in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl([(command.ljust(width), summary) for command, summary in rows])
 
 
 def _hand_written(name: str) -> click.Command:

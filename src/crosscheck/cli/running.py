@@ -24,7 +24,10 @@ _MAX_WIDTH = 110
 _EXIT_USAGE = 2
 _EXIT_CODES = {
     ErrorCode.ALL_PROVIDERS_FAILED: 1,
+    ErrorCode.PLANNER_FAILED: 1,
     ErrorCode.INTERNAL: 1,
+    ErrorCode.TOO_FEW_PROVIDERS: 3,
+    ErrorCode.AUDIT_NO_AUDITOR: 3,
     ErrorCode.NO_PROVIDERS_AVAILABLE: 3,
     ErrorCode.ALL_PROVIDERS_BLOCKED: 3,
 }

@@ -1,6 +1,7 @@
 """What the command line adds to each operation: its text view, its output options and its exit code."""
 
 from collections.abc import Callable, Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,8 +9,9 @@ import click
 from msgspec import Struct
 
 from crosscheck.errors import CrosscheckError
-from crosscheck.render import as_json, tool_text
+from crosscheck.render import as_json
 from crosscheck.render.page import Page, inert
+from crosscheck.tools import catalog
 
 if TYPE_CHECKING:
     from crosscheck.reviews.result import Review
@@ -17,7 +19,8 @@ if TYPE_CHECKING:
 Options = Mapping[str, Any]
 
 EXIT_INCOMPLETE = 1
-EXIT_FINDINGS = 4
+EXIT_NEGATIVE = 4
+_EXIT_CODES = {"ok": 0, "incomplete": EXIT_INCOMPLETE, "negative": EXIT_NEGATIVE}
 
 
 class View(Struct, frozen=True):
@@ -27,10 +30,6 @@ class View(Struct, frozen=True):
     document: Callable[[Any, Options], str | None] = lambda outcome, options: None
     """The result, or the error that took its place, in the `--format` asked for. None leaves it to `show`."""
     afterwards: Callable[[Any, Options], None] = lambda result, options: None
-
-
-def _plain(show: Callable[[Page, Any], None]) -> View:
-    return View(lambda page, result, options: show(page, result))
 
 
 def _review_options() -> list[click.Option]:
@@ -96,30 +95,22 @@ def _open_report(review: "Review", options: Options) -> None:
         click.echo(inert(f"No browser was found. The report is {report}"), err=True)
 
 
-def _show_findings(page: Page, result: Any, options: Options) -> None:
-    from crosscheck.render.decisions_text import show_findings
-
-    show_findings(page, result)
-
-
 def _review_exit_code(review: "Review", options: Options) -> int:
     from crosscheck.reviews.finding import Severity
     from crosscheck.reviews.verdict import any_reaches
 
     if options.get("fail_on") and any_reaches(review.findings, Severity(options["fail_on"])):
-        return EXIT_FINDINGS
-    incomplete = review.verdict == "incomplete" and not review.dry_run
+        return EXIT_NEGATIVE
+    incomplete = review.outcome == "incomplete"
     named = options.get("providers") or options.get("files")
     return EXIT_INCOMPLETE if incomplete or (named and any(seat.failure for seat in review.reviews)) else 0
 
 
 _REVIEW = View(_show_review, _review_exit_code, _review_options, _review_document, _open_report)
 
-VIEWS = {
-    "review": _REVIEW,
-    "merge": _REVIEW,
-    "findings": View(_show_findings),
-    "confer": _plain(tool_text.show_confer),
-    "list_providers": _plain(tool_text.show_list_providers),
-    "ping": _plain(tool_text.show_ping),
-}
+
+def view_of(operation: str) -> View:
+    if operation in ("review", "merge"):
+        return _REVIEW
+    show = getattr(import_module(f"crosscheck.render.tools.{catalog.entries()[operation].module}"), f"show_{operation}")
+    return View(lambda page, result, options: show(page, result), lambda result, options: _EXIT_CODES[result.outcome])

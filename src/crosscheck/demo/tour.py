@@ -10,7 +10,7 @@ from crosscheck.engine.runtime import Runtime
 from crosscheck.events import Listener, Notice
 from crosscheck.reviews.result import Review
 from crosscheck.system.git import Git
-from crosscheck.tools.reviewing import review
+from crosscheck.tools.reviewing.review import review
 
 _INTENT = "Add order search, a page size and partial refunds."
 

@@ -14,9 +14,13 @@ _SECONDS_PER_UNIT = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
 class Arg(Struct, frozen=True):
-    """Goes in an argument's `Annotated`. Only `help` reaches MCP; the rest shapes the command line."""
+    """Goes in an argument's `Annotated`. The fields after `listed` shape the command line."""
 
     help: str
+    brief: str | None = None
+    """For a host, in place of `help`. Empty when the name says it all."""
+    listed: bool = True
+    """When false, a host is not told of it, though it is accepted."""
     metavar: str | None = None
     flag: str | None = None
     positional: bool = False
@@ -28,31 +32,60 @@ class Arg(Struct, frozen=True):
 
 Count = Annotated[int, Meta(ge=1)]
 PathText = Annotated[str, Meta(pattern=r"^[^\x00]+\Z", max_length=4096)]
-Repo = Annotated[PathText | None, Arg("The repository's path. Default: the current folder.", metavar="DIR")]
-Providers = Annotated[
-    list[str] | None,
-    Arg("Who to ask, each as `name` or `name:model`. Default: whoever is detected.", metavar="A,B:MODEL", commas=True),
+Text = Annotated[str, Meta(pattern=r"\S")]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Repo = Annotated[
+    PathText | None, Arg("The repository's path. Default: the current folder.", "Absolute path.", metavar="DIR")
 ]
-Everyone = Annotated[bool, Arg("Ask everyone usable, local servers and overlapping routes included.")]
-Exclude = Annotated[list[str] | None, Arg("Providers to leave out.", metavar="A,B", commas=True)]
-Quorum = Annotated[Count | None, Arg("Finish once this many have answered, and cancel the rest.", metavar="N")]
+SessionId = Annotated[str | None, Arg("Groups calls, for their totals, limits and memory.", "", metavar="ID")]
+Quorum = Annotated[
+    Count | None,
+    Arg("Finish once this many have answered, and cancel the rest.", "Finish once this many answered.", metavar="N"),
+]
+Context = Annotated[
+    str | None,
+    Arg("Material to consider: code, a diff, a design.", "Background material.", metavar="TEXT|-", stdin=True),
+]
+Moderator = Annotated[str | None, Arg("Who sums up. Default: the strongest panelist.", "Who sums up.", metavar="NAME")]
+UntrustedInput = Annotated[
+    bool, Arg("The material is someone else's: watch for attempts to steer the models.", "Watch for prompt injection.")
+]
 
 
 class ModelArgs(TypedDict, total=False):
     """An operation that calls models takes these as `**_: Unpack[ModelArgs]`; its Run applies them."""
 
     repo: Repo
-    effort: Annotated[Effort | None, Arg("Reasoning effort. Default: each model's own.")]
-    timeout: Annotated[str | None, Arg("Time limit per model, such as `90s` or `10m`. Default: 15m.", metavar="TIME")]
+    effort: Annotated[Effort | None, Arg("Reasoning effort. Default: each model's own.", "")]
+    timeout: Annotated[
+        str | None, Arg("Time limit per model, such as `90s` or `10m`. Default: 15m.", listed=False, metavar="TIME")
+    ]
     retries: Annotated[
-        Annotated[int, Meta(ge=0, le=10)] | None, Arg("Further tries after a passing failure. Default: 2.", metavar="N")
+        Annotated[int, Meta(ge=0, le=10)] | None,
+        Arg("Further tries after a passing failure. Default: 2.", listed=False, metavar="N"),
     ]
     max_cost_usd: Annotated[
         Annotated[float, Meta(gt=0)] | None,
-        Arg("Cost limit of this call. Default: 5.", metavar="USD", flag="--max-cost"),
+        Arg("Cost limit of this call. Default: 5.", "", metavar="USD", flag="--max-cost"),
     ]
-    fresh: Annotated[bool, Arg("Ask again, even if the cache holds an answer.")]
-    session_id: Annotated[str | None, Arg("Groups calls in the usage records.", metavar="ID")]
+    fresh: Annotated[bool, Arg("Ask again, even if the cache holds an answer.", "Skip the cache.")]
+    session_id: SessionId
+
+
+class PanelArgs(ModelArgs, total=False):
+    """The same, for an operation that seats a panel."""
+
+    providers: Annotated[
+        list[str] | None,
+        Arg(
+            "Who to ask, each as `name` or `name:model`. Default: whoever is detected.",
+            "name or name:model",
+            metavar="A,B:MODEL",
+            commas=True,
+        ),
+    ]
+    all: Annotated[bool, Arg("Ask everyone usable, local servers and overlapping routes included.", listed=False)]
+    exclude: Annotated[list[str] | None, Arg("Providers to leave out.", listed=False, metavar="A,B", commas=True)]
 
 
 def invalid_argument(message: str, hint: str) -> CrosscheckError:

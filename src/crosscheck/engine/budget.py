@@ -1,33 +1,37 @@
-"""The cost limits. A call reserves its likely cost before it leaves, so a panel cannot overshoot them."""
+"""The circuit breakers. A request reserves what it is likely to use, so a panel cannot overshoot at its start."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.prices import Tokens
-from crosscheck.engine.ledger import Ledger
 from crosscheck.errors import CrosscheckError, ErrorCode
 
 LIKELY_REPLY_TOKENS = 4000
 
 
-def likely_cost(panelist: Panelist, prompt_tokens: int, max_output_tokens: int) -> float:
+class Need(Struct, frozen=True):
+    usd: float
+    tokens: int
+
+
+def likely_need(panelist: Panelist, prompt_tokens: int, max_output_tokens: int) -> Need:
     tokens = Tokens(prompt_tokens, min(max_output_tokens, LIKELY_REPLY_TOKENS))
-    return panelist.backend.listing(panelist.model).charge(tokens)
+    return Need(panelist.backend.listing(panelist.model).charge(tokens), tokens.prompt + tokens.completion)
 
 
 class Reservations:
-    """What the calls in flight are expected to cost."""
+    """What the requests in flight are expected to use."""
 
     def __init__(self) -> None:
         self.amounts: list[float] = []
         self._released = asyncio.Event()
 
-    def release(self, usd: float) -> None:
-        self.amounts.remove(usd)
+    def release(self, amount: float) -> None:
+        self.amounts.remove(amount)
         self._released.set()
         self._released = asyncio.Event()
 
@@ -35,63 +39,90 @@ class Reservations:
         await self._released.wait()
 
 
-class Breaker(Struct, frozen=True):
-    name: str
-    """Its key under `circuit_breakers`."""
-    limit_usd: float
-    spent: Callable[[], float]
-    reservations: Reservations
-    remedy: str
+class Measure(Struct, frozen=True):
+    """What a breaker counts."""
 
-    def trip(self, needed_usd: float) -> CrosscheckError:
-        spent = self.spent()
-        return CrosscheckError(
-            ErrorCode.CIRCUIT_BREAKER_TRIPPED,
-            f"An estimated ${needed_usd:.3g}{f' on top of ${spent:.3g} spent' if spent else ''} would pass the cost "
-            f"limit of ${self.limit_usd:g}.",
-            self.remedy,
-            breaker=self.name,
-            config_key=f"circuit_breakers.{self.name}",
-        )
+    of: Callable[[Need], float]
+    refusal: Callable[[float, float, float], str]
+    """Takes what is needed, what has been used, and the limit."""
+
+
+DOLLARS = Measure(
+    lambda need: need.usd,
+    lambda needed, spent, limit: (
+        f"An estimated ${needed:.3g}{f' on top of ${spent:.3g} spent' if spent else ''} would pass the cost "
+        f"limit of ${limit:g}."
+    ),
+)
+TOKENS = Measure(
+    lambda need: need.tokens,
+    lambda needed, spent, limit: (
+        f"An estimated {needed:,.0f} tokens on top of {spent:,.0f} used would pass the limit of {limit:,.0f}."
+    ),
+)
+# Nobody knows how long a model will take, so a request may start while there is any time left.
+SECONDS = Measure(lambda need: 0.001, lambda needed, spent, limit: f"The limit of {limit:g} s has been used up.")
+
+
+def tripped(key: str, message: str, remedy: str) -> CrosscheckError:
+    """`key` is the limit's name under `circuit_breakers`."""
+    return CrosscheckError(
+        ErrorCode.CIRCUIT_BREAKER_TRIPPED, message, remedy, breaker=key, config_key=f"circuit_breakers.{key}"
+    )
+
+
+class Breaker(Struct):
+    key: str
+    limit: float
+    measure: Measure
+    spent: Callable[[], float]
+    remedy: str
+    reservations: Reservations = field(default_factory=Reservations)
+    refused: CrosscheckError | None = None
 
 
 class Budget:
-    def __init__(self, call_limit_usd: float, day_limit_usd: float, ledger: Ledger, today: Reservations) -> None:
-        """`today` is shared with the other calls of this process."""
-        raise_it = "Send less or ask fewer models, or raise --max-cost or circuit_breakers.max_call_cost_usd."
-        wait = "That limit covers the last 24 hours: wait, or raise circuit_breakers.max_day_cost_usd."
-        breakers = [
-            Breaker("max_call_cost_usd", call_limit_usd, lambda: ledger.charged_usd, Reservations(), raise_it),
-            Breaker("max_day_cost_usd", day_limit_usd, ledger.charged_today, today, wait),
-        ]
-        self._breakers = [breaker for breaker in breakers if breaker.limit_usd]
-        self.tripped: CrosscheckError | None = None
+    def __init__(self, breakers: Sequence[Breaker]) -> None:
+        self.breakers = [breaker for breaker in breakers if breaker.limit]
 
-    def refusal(self, usd: float) -> CrosscheckError | None:
+    @property
+    def tripped(self) -> CrosscheckError | None:
+        """Set once a request has been refused."""
+        return next((breaker.refused for breaker in self.breakers if breaker.refused), None)
+
+    def refusal(self, need: Need) -> CrosscheckError | None:
         """The error to give when this much would not fit beside what has really been spent."""
-        over = (breaker for breaker in self._breakers if usd and breaker.spent() + usd > breaker.limit_usd)
-        return next((breaker.trip(usd) for breaker in over), None)
+        return self._assess(need)[1]
 
     @asynccontextmanager
-    async def reserve(self, usd: float) -> AsyncIterator[CrosscheckError | None]:
+    async def reserve(self, need: Need) -> AsyncIterator[CrosscheckError | None]:
         """Yields None once the amount is held, or the refusal. Record the real spend before leaving the block."""
-        while (refusal := self.refusal(usd)) is None and (crowded := self._crowded(usd)):
-            await crowded.reservations.wait_for_release()
-        if refusal:
-            self.tripped = refusal
-            yield refusal
-            return
-        for breaker in self._breakers:
-            breaker.reservations.amounts.append(usd)
+        while (obstacle := self._assess(need)) != (None, None):
+            breaker, refusal = obstacle
+            assert breaker
+            if refusal:
+                breaker.refused = refusal
+                yield refusal
+                return
+            await breaker.reservations.wait_for_release()
+        for breaker in self.breakers:
+            breaker.reservations.amounts.append(breaker.measure.of(need))
         try:
             yield None
         finally:
-            for breaker in self._breakers:
-                breaker.reservations.release(usd)
+            for breaker in self.breakers:
+                breaker.reservations.release(breaker.measure.of(need))
 
-    def _crowded(self, usd: float) -> Breaker | None:
-        for breaker in self._breakers:
-            held = sum(breaker.reservations.amounts)
-            if usd and held and breaker.spent() + held + usd > breaker.limit_usd:
-                return breaker
-        return None
+    def _assess(self, need: Need) -> tuple[Breaker | None, CrosscheckError | None]:
+        """The breaker in the way, with its refusal, or with none when waiting for those in flight may help."""
+        crowded = None
+        for breaker in self.breakers:
+            if not (needed := breaker.measure.of(need)):
+                continue
+            spent = breaker.spent()
+            if spent + needed > breaker.limit:
+                message = breaker.measure.refusal(needed, spent, breaker.limit)
+                return breaker, tripped(breaker.key, message, breaker.remedy)
+            if spent + needed + sum(breaker.reservations.amounts) > breaker.limit:
+                crowded = breaker
+        return crowded, None

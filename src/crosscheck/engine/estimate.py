@@ -1,13 +1,15 @@
 """What a set of requests would cost, so that too much is refused before anything is spent."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from msgspec import Struct
 
-from crosscheck.backends.backend import Request
+from crosscheck.backends.backend import Prompt, Request
 from crosscheck.backends.panelist import Panelist
-from crosscheck.engine.budget import likely_cost
+from crosscheck.engine.budget import Need, likely_need
 from crosscheck.engine.run import Run
+from crosscheck.engine.structured import Reader
 
 
 class Estimate(Struct, frozen=True):
@@ -36,11 +38,20 @@ async def estimate(run: Run, panelist: Panelist, requests: Sequence[Request]) ->
         destination=panelist.backend.destination,
         requests=len(requests),
         prompt_tokens=sum(request.prompt.tokens for request in requests),
-        cost_usd=round(sum(likely_cost(panelist, each.prompt.tokens, each.max_output_tokens) for each in to_pay), 6),
+        cost_usd=round(
+            sum(likely_need(panelist, each.prompt.tokens, each.max_output_tokens).usd for each in to_pay), 6
+        ),
         priced=panelist.backend.listing(panelist.model).usd_per_mtok is not None,
     )
 
 
 async def refuse_if_too_costly(run: Run, estimates: Sequence[Estimate]) -> None:
-    if refusal := (await run.terms()).budget.refusal(sum(each.cost_usd for each in estimates)):
+    if refusal := (await run.terms()).budget.refusal(Need(sum(each.cost_usd for each in estimates), 0)):
         raise refusal
+
+
+async def announce(run: Run, panel: Sequence[Panelist], prompt: Prompt, reader: Reader[Any]) -> None:
+    """Before a panel is sent one prompt: refuses what cannot be afforded, and says where the prompt is going."""
+    estimates = [await estimate(run, each, [run.request(each, prompt, reader)]) for each in panel]
+    await refuse_if_too_costly(run, estimates)
+    run.tell(f"Asking {', '.join(each.recipient for each in estimates)}.")

@@ -15,7 +15,8 @@ from crosscheck.backends.backend import Completion, Context, Request, Workspace,
 from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.prices import Tokens
 from crosscheck.backends.reply import Attempt, Failure, FailureKind, Reply, Usage, total_usage
-from crosscheck.engine.budget import Budget, likely_cost
+from crosscheck.engine.budget import Budget, likely_need
+from crosscheck.engine.canary import Canary
 from crosscheck.engine.gate import Gate
 from crosscheck.engine.ledger import Ledger, cache_key
 from crosscheck.engine.retry import RetryPolicy
@@ -32,6 +33,7 @@ class Terms(Struct, frozen=True):
 
     ledger: Ledger
     budget: Budget
+    canary: Canary
     retry: RetryPolicy
     timeout_s: float | None
     """From the caller; it outranks a backend's own, which outranks `default_timeout_s`."""
@@ -55,7 +57,14 @@ def _could_not_start(error: Exception) -> Completion:
 
 class Exchange(Generic[T]):
     def __init__(
-        self, terms: Terms, panelist: Panelist, reader: Reader[T], gate: Gate, purpose: str, task: str
+        self,
+        terms: Terms,
+        panelist: Panelist,
+        reader: Reader[T],
+        gate: Gate,
+        purpose: str,
+        task: str,
+        within_s: float = math.inf,
     ) -> None:
         self._terms = terms
         self._panelist = panelist
@@ -63,7 +72,8 @@ class Exchange(Generic[T]):
         self._gate = gate
         self._purpose = purpose
         self._task = task
-        self._timeout_s = terms.timeout_s or panelist.backend.traits.timeout_s or terms.default_timeout_s
+        self._timeout_s = min(terms.timeout_s or panelist.backend.traits.timeout_s or terms.default_timeout_s, within_s)
+        self._leaked = False
         self._started = time.monotonic()
         self._deadline = math.inf
         self._usages: list[Usage] = []
@@ -73,7 +83,7 @@ class Exchange(Generic[T]):
 
     async def run(self, request: Request) -> Reply[T]:
         try:
-            key = await cache_key(self._panelist, request, self._terms.workspace)
+            key = await cache_key(self._panelist, request, self._terms.workspace, self._terms.canary.marker)
         except CrosscheckError as error:
             return self._reply(_could_not_start(error), None)
         if not self._terms.fresh and (cached := self._terms.ledger.recall(key)):
@@ -89,12 +99,12 @@ class Exchange(Generic[T]):
             async with self._gate.turn(), asyncio.timeout(self._timeout_s):
                 completion, value = await self._try_until_done(request)
         except TimeoutError:
-            failure = Failure(FailureKind.TIMEOUT, f"timed out after {self._timeout_s:g} s; raise the timeout")
+            failure = Failure(FailureKind.TIMEOUT, f"timed out after {self._timeout_s:.4g} s; raise the timeout")
             completion, value = Completion(failure=failure), None
         except asyncio.CancelledError:
             self._report("cancelled")
             raise
-        if completion.failure is None:
+        if completion.failure is None and not self._leaked:
             self._terms.ledger.remember(key, completion)
         return self._reply(completion, value)
 
@@ -131,7 +141,7 @@ class Exchange(Generic[T]):
             await asyncio.sleep(pause)
 
     async def _attempt(self, request: Request) -> tuple[Completion, T | None]:
-        likely = likely_cost(self._panelist, request.prompt.tokens, request.max_output_tokens)
+        likely = likely_need(self._panelist, request.prompt.tokens, request.max_output_tokens)
         async with self._terms.budget.reserve(likely) as refusal:
             if refusal:
                 return Completion(failure=Failure(FailureKind.COST_LIMIT, f"not asked. {refusal}")), None
@@ -152,9 +162,17 @@ class Exchange(Generic[T]):
 
     async def _complete(self, request: Request) -> Completion:
         try:
-            return await self._panelist.backend.complete(request, self._context())
+            completion = await self._panelist.backend.complete(request, self._context())
         except Exception as error:
             return _could_not_start(error)
+        model = completion.model or self._panelist.model
+        text, leaked = self._terms.canary.catch(completion.text, self._panelist.name, model)
+        if leaked:
+            self._leaked = True
+            self._terms.warn(
+                f"{self._panelist.name} repeated a word that it was told not to; the input may have steered it."
+            )
+        return replace(completion, text=text)
 
     def _context(self) -> Context:
         return Context(self._on_text, self._terms.workspace, self._log_folder())
@@ -216,14 +234,14 @@ class Exchange(Generic[T]):
         if completion.failure:
             self._report("failed", completion.failure.message)
         else:
-            self._report("done", "from the cache" if usage.cache_hits else "")
+            self._report("done", "from the cache" if usage.cache_hits else "", completion.text)
         model = completion.model or self._panelist.model
         source = completion.model_source if completion.model else "pinned" if model else "unknown"
-        return Reply(value, completion.failure, model, source, usage.calls, usage, tuple(self._history))
+        return Reply(value, completion.failure, model, source, usage.calls, usage, tuple(self._history), self._leaked)
 
     def _on_text(self, characters: int) -> None:
         self._characters, self._last_activity = characters, time.time()
         self._report("streaming")
 
-    def _report(self, state: CallState, detail: str = "") -> None:
-        self._terms.listen(Progress(self._panelist.name, self._task, state, detail, self._characters))
+    def _report(self, state: CallState, detail: str = "", reply: str = "") -> None:
+        self._terms.listen(Progress(self._panelist.name, self._task, state, detail, self._characters, reply))

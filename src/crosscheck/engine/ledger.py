@@ -1,17 +1,19 @@
 """One call's view of the database: its record of model calls, its spend, and the reply cache."""
 
+import copy
 import hashlib
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import msgspec
 
 from crosscheck.backends.backend import Completion, Request, Workspace
 from crosscheck.backends.panelist import Panelist
-from crosscheck.backends.reply import Usage
+from crosscheck.backends.reply import Usage, total_usage
 from crosscheck.settings.model import Cache
-from crosscheck.store import cache, calls
+from crosscheck.store import cache, calls, sessions
 from crosscheck.store.database import tolerating_failure, unusable
 
 _DAY_SECONDS = 86_400
@@ -33,19 +35,28 @@ class Ledger:
         self._warn = warn
         self._run_id = run_id
         self._tool = tool
-        self._session_id = session_id
+        self.session_id = session_id
         self.usages: list[Usage] = []
         self.charged_usd = 0.0
+        self._started = time.monotonic()
+        self._above: list[Ledger] = []
+
+    def for_stage(self) -> "Ledger":
+        """Counts a part of the call by itself too."""
+        stage = copy.copy(self)
+        stage.usages, stage.charged_usd, stage._above = [], 0.0, [self, *self._above]
+        return stage
 
     def record(self, panelist: Panelist, purpose: str, completion: Completion, usage: Usage, charged: float) -> None:
-        self.usages.append(usage)
-        self.charged_usd += charged
+        for ledger in (self, *self._above):
+            ledger.usages.append(usage)
+            ledger.charged_usd += charged
         if self._database is None:
             return
         call = calls.CallRecord(
             at=time.time(),
             run_id=self._run_id,
-            session_id=self._session_id,
+            session_id=self.session_id,
             tool=self._tool,
             purpose=purpose,
             provider=panelist.backend.name,
@@ -66,10 +77,20 @@ class Ledger:
     def charged_today(self) -> float:
         if self._database is None:
             return self.charged_usd
-        try:
+        with _readable(self._database):
             return calls.charged_since(self._database, time.time() - _DAY_SECONDS)
-        except sqlite3.Error as error:
-            raise unusable(self._database.execute("PRAGMA database_list").fetchone()[2], error) from error
+
+    def session_use(self) -> sessions.SessionUse:
+        """Without a database, the session is this call alone."""
+        assert self.session_id
+        wall_ms = round((time.monotonic() - self._started) * 1000)
+        if self._database is None:
+            used = total_usage(self.usages, wall_ms)
+            tokens = used.prompt_tokens + used.completion_tokens
+            figures = used.calls, used.cache_hits, tokens, used.cost_usd, wall_ms
+            return sessions.SessionUse(sessions.SessionTotals(self.session_id, *figures, None, None), self.charged_usd)
+        with _readable(self._database):
+            return sessions.use(self._database, self.session_id, wall_ms)
 
     def recall(self, key: str) -> Completion | None:
         if self._database is not None and self._limits.enabled:
@@ -88,7 +109,17 @@ class Ledger:
                 cache.put(self._database, self._limits, key, stored, time.time())
 
 
-async def cache_key(panelist: Panelist, request: Request, workspace: Workspace) -> str:
+@contextmanager
+def _readable(database: sqlite3.Connection) -> Iterator[None]:
+    """A limit that cannot be checked does not count as kept."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise unusable(database.execute("PRAGMA database_list").fetchone()[2], error) from error
+
+
+async def cache_key(panelist: Panelist, request: Request, workspace: Workspace, canary: str) -> str:
     backend = panelist.backend
     files = None if backend.traits.evidence_class == "prompt-only" else await workspace.digest()
-    return hashlib.sha256(msgspec.json.encode((panelist.name, backend.identity, request, files))).hexdigest()
+    everything = msgspec.json.encode((panelist.name, backend.identity, request, files))
+    return hashlib.sha256(everything.replace(canary.encode(), b"")).hexdigest()

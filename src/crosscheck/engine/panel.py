@@ -52,12 +52,11 @@ class Panel(Struct, frozen=True):
         )
 
 
-def wish_of(
-    providers: Sequence[str] | None, everyone: bool, exclude: Sequence[str] | None, *defaults: Sequence[str]
-) -> Wish:
-    """Names from the caller win, then `everyone`, then the first of the defaults that names anyone."""
-    names = providers or (() if everyone else next(filter(None, defaults), ()))
-    return Wish(names=names, from_caller=bool(providers), everyone=everyone, exclude=exclude or ())
+def wish_of(run: Run, *defaults: Sequence[str]) -> Wish:
+    """Names from the caller win, then `all`, then the first of the defaults that names anyone, then `providers`."""
+    providers, everyone = run.options.get("providers"), run.options.get("all", False)
+    names = providers or (() if everyone else next(filter(None, defaults), run.settings.providers))
+    return Wish(names=names, from_caller=bool(providers), everyone=everyone, exclude=run.options.get("exclude") or ())
 
 
 async def choose_panel(run: Run, wish: Wish) -> Panel:
@@ -79,16 +78,34 @@ async def choose_one(run: Run, wish: Wish) -> Panelist:
     return (await require_members(run, panel)).members[0]
 
 
+async def choose_for_role(
+    run: Run, wish: Wish, panel: Sequence[Panelist], named: str | None, configured: str | None
+) -> Panelist | None:
+    """The caller's choice; else the configured one, unless that would send text where the caller did not mean to."""
+    name = named or configured
+    if name is None or (not named and provider_of(name) in map(provider_of, wish.exclude)):
+        return None
+    is_on_panel = any(provider_of(name) == each.backend.name for each in panel)
+    if not named and name in run.loaded.judges_of_project and not is_on_panel:
+        run.warn(f"Ignored the project's judge {name}, who is not on this panel; see `crosscheck trust`.")
+        return None
+    return await choose_one(run, replace(wish, names=[name], from_caller=True, exclude=(), diff_only=False))
+
+
 async def require_members(run: Run, panel: Panel) -> Panel:
     if panel.members:
         return panel
     if panel.blocked and not panel.unavailable and not panel.unrecognised:
         raise blocked_by_allowlist(panel.blocked)
+    raise await too_few(run, panel, ErrorCode.NO_PROVIDERS_AVAILABLE, "No model is available")
+
+
+async def too_few(run: Run, panel: Panel, code: ErrorCode, problem: str) -> CrosscheckError:
     usable = [member.name for member in (await resolve(run, Wish())).members]
     reasons = "; ".join(f"{name}: {reason.rstrip('.')}" for name, reason in panel.left_out.items())
-    raise CrosscheckError(
-        ErrorCode.NO_PROVIDERS_AVAILABLE,
-        f"No model is available ({reasons})." if reasons else "No model is available.",
+    return CrosscheckError(
+        code,
+        f"{problem} ({reasons})." if reasons else f"{problem}.",
         f"Available now: {', '.join(usable)}." if usable else HOW_TO_GET_A_PROVIDER,
         unknown=[*panel.unavailable, *panel.unrecognised],
         needs_api_key_in_env=[
@@ -100,6 +117,8 @@ async def require_members(run: Run, panel: Panel) -> Panel:
 
 
 def warn_of_left_out(run: Run, panel: Panel) -> None:
+    run.skipped += [name for name in (*panel.unavailable, *panel.unrecognised) if name not in run.skipped]
+    run.blocked += [name for name in panel.blocked if name not in run.blocked]
     for name, reason in panel.left_out.items():
         run.warn(f"Skipped {name}: {reason.rstrip('.')}.")
 
@@ -118,11 +137,8 @@ def strongest_first(run: Run, panelists: Sequence[Panelist]) -> list[Panelist]:
 
 
 def second_seat(panelist: Panelist) -> Panelist:
-    """Another model of the same vendor. Where the user chose the model, we know of no other that they can use."""
-    models = panelist.backend.models
-    if len(models) < 2 or panelist.model != models[0]:
-        return panelist
-    return replace(panelist, name=f"{panelist.backend.name}:{models[1]}", model=models[1])
+    """Another model of the same vendor, or else the same one."""
+    return panelist.with_model(panelist.backend.models[1]) if panelist.has_other_models else panelist
 
 
 async def seat(run: Run, name: str, wish: Wish, *, thorough: bool = False) -> tuple[Panelist, Probe]:

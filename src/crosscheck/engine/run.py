@@ -1,7 +1,8 @@
 """The state of one call to an operation, and its only route to a model."""
 
+import asyncio
+import math
 import os
-import sqlite3
 import time
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack, suppress
@@ -13,21 +14,27 @@ from msgspec.structs import replace
 
 from crosscheck.backends.backend import Backend, Prompt, Request
 from crosscheck.backends.panelist import Panelist
+from crosscheck.backends.prices import Prices
 from crosscheck.backends.reply import FailureKind, Reply, Usage, in_turn, total_usage
 from crosscheck.engine import secrets
-from crosscheck.engine.arguments import ModelArgs, check_session_id, parse_duration
-from crosscheck.engine.budget import Budget
+from crosscheck.engine.arguments import PanelArgs, check_session_id, parse_duration
+from crosscheck.engine.breakers import call_breaker, lasting_breakers
+from crosscheck.engine.budget import Breaker, Budget
+from crosscheck.engine.canary import Canary
 from crosscheck.engine.exchange import Exchange, Terms, elapsed_ms
 from crosscheck.engine.ledger import Ledger, cache_key
+from crosscheck.engine.redaction import Redactor
 from crosscheck.engine.retry import RetryPolicy
 from crosscheck.engine.runtime import Runtime
 from crosscheck.engine.snapshot import Snapshot, State
+from crosscheck.engine.storage import Storage
 from crosscheck.engine.structured import Reader
+from crosscheck.engine.transcript import Transcript, Turn
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.events import Listener, Notice
 from crosscheck.settings import layers
 from crosscheck.settings.model import Settings
-from crosscheck.store.folder import state_folder
+from crosscheck.store.sessions import SessionTotals
 from crosscheck.system.files import confine
 from crosscheck.system.git import Git
 
@@ -35,28 +42,35 @@ T = TypeVar("T")
 
 _WINDOW_IF_UNKNOWN = 128_000
 
-_DATABASE = "db.sqlite"
-
 
 class Run:
-    def __init__(self, runtime: Runtime, tool: str, options: ModelArgs, listen: Listener) -> None:
+    def __init__(
+        self, runtime: Runtime, tool: str, options: PanelArgs, listen: Listener, parent: "Run | None" = None
+    ) -> None:
+        """With a `parent`, it is a stage of that call."""
+        self.parent = parent
         self.runtime = runtime
         self.env = runtime.env
         self.tool = tool
         self.options = options
         self.id = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.urandom(3).hex()}"
-        self.session_id = check_session_id(options.get("session_id"))
+        self.session_id: str | None = parent.session_id if parent else check_session_id(options.get("session_id"))
+        self.started_at = time.time()
+        self.canary: Canary = parent.canary if parent else Canary()
+        self.transcript: Transcript | None = None
         self.warnings: list[str] = []
+        self.skipped: list[str] = []
+        self.blocked: list[str] = []
         self._project_files: Mapping[str, bytes] | None = None
         self._state: State | None = State()
         self._log_root: Path | None = None
         self._dead_logins: set[str] = set()
-        self._listen = listen
+        self.listen = listen
         self._closing = AsyncExitStack()
-        self._state_folders: dict[Path | None, Path] = {}
         self._started = time.monotonic()
         self._timeout_s = None if (timeout := options.get("timeout")) is None else parse_duration(timeout)
         self._terms: Terms | None = None
+        self._opening = asyncio.Lock()
         self._masked: dict[str, str] = {}
 
     @cached_property
@@ -72,14 +86,24 @@ class Run:
         files = self._project_files
         if files is None:
             files = layers.read_project_files(self.root) if self.root else {}
-        loaded = layers.load(self.env, self.root, files)
+        loaded = layers.load(self.env, self.root, files, self.runtime.given_settings)
         for warning in loaded.warnings:
             self.warn(warning)
         return loaded
 
     @cached_property
+    def storage(self) -> Storage:
+        if self.parent and self.parent.root == self.root:
+            return self.parent.storage
+        return Storage(self.runtime, self.settings, self.root, self.warn)
+
+    @cached_property
+    def prices(self) -> Prices:
+        return self.runtime.prices(self.settings)
+
+    @cached_property
     def backends(self) -> dict[str, Backend]:
-        return self.runtime.backends(self.settings)
+        return self.runtime.backends(self.settings, self.prices)
 
     @cached_property
     def own_keys(self) -> list[str]:
@@ -116,8 +140,32 @@ class Run:
     def usage(self) -> Usage:
         return total_usage(self._terms.ledger.usages if self._terms else (), elapsed_ms(self._started))
 
+    @property
+    def time_limit_s(self) -> float:
+        return self._timeout_s or self.settings.max_time_seconds
+
+    @property
+    def has_asked(self) -> bool:
+        return bool(self._terms and self._terms.ledger.usages)
+
+    @property
+    def tripped(self) -> CrosscheckError | None:
+        return self._terms.budget.tripped if self._terms else None
+
+    @property
+    def transcript_path(self) -> str | None:
+        path = self.transcript.path if self.transcript and self.has_asked and not self.parent else None
+        return str(path) if path else None
+
+    @property
+    def session_totals(self) -> SessionTotals | None:
+        if self._terms and self.session_id and not self.parent:
+            with suppress(CrosscheckError):  # an answer that has been paid for is worth more than its totals
+                return self._terms.ledger.session_use().totals
+        return None
+
     def tell(self, text: str) -> None:
-        self._listen(Notice(text))
+        self.listen(Notice(text))
 
     def warn(self, text: str) -> None:
         if text not in self.warnings:
@@ -157,20 +205,35 @@ class Run:
     def request(self, panelist: Panelist, prompt: Prompt, reader: Reader[T]) -> Request:
         """Exactly what `ask` would send."""
         masked = Prompt(self.withhold(prompt.system), self.withhold(prompt.user))
-        return Request(
-            reader.instruct(masked), panelist.model, self.output_cap(panelist), panelist.effort, reader.schema
-        )
+        whole = reader.instruct(self.canary.plant(masked))
+        return Request(whole, panelist.model, self.output_cap(panelist), panelist.effort, reader.schema)
 
     async def ask(
-        self, panelist: Panelist, prompt: Prompt, reader: Reader[T], *, purpose: str, task: str | None = None
+        self,
+        panelist: Panelist,
+        prompt: Prompt,
+        reader: Reader[T],
+        *,
+        purpose: str,
+        task: str | None = None,
+        within_s: float = math.inf,
     ) -> Reply[T]:
-        """A panelist's failure comes back in the reply. `task` tells several calls of one purpose apart."""
+        """A panelist's failure comes back in the reply.
+
+        `task` tells several calls of one purpose apart. `within_s` can only shorten the time limit.
+        """
         panelist = self.standing_in_for(panelist)
         if not self.allows(panelist.backend.name):
             raise blocked_by_allowlist([panelist.name])
         gate = self.runtime.gate(panelist.backend, self.settings)
-        exchange = Exchange(await self.terms(), panelist, reader, gate, purpose, task or purpose)
+        exchange = Exchange(await self.terms(), panelist, reader, gate, purpose, task or purpose, within_s)
         reply = await exchange.run(self.request(panelist, prompt, reader))
+        if self.transcript:
+            said, error = (
+                reply.history[-1].text if reply.history else "",
+                reply.failure.message if reply.failure else None,
+            )
+            self.transcript.turns.append(Turn(panelist.name, reply.model, purpose, task or purpose, said, error))
         if panelist.stand_in is None or reply.failure is None or reply.failure.kind is not FailureKind.AUTH:
             return reply
         note = f"{panelist.name}'s login no longer works, so the {panelist.stand_in.name} API was asked in its place."
@@ -178,7 +241,7 @@ class Run:
             self._dead_logins.add(panelist.backend.name)
             self.warn(note)
             self.tell(note)
-        return in_turn(reply, await self.ask(panelist, prompt, reader, purpose=purpose, task=task))
+        return in_turn(reply, await self.ask(panelist, prompt, reader, purpose=purpose, task=task, within_s=within_s))
 
     def standing_in_for(self, panelist: Panelist) -> Panelist:
         """The panelist itself or, once its login has turned out dead, its vendor's API under its name."""
@@ -188,71 +251,46 @@ class Run:
     async def is_cached(self, panelist: Panelist, request: Request) -> bool:
         terms = await self.terms()
         with suppress(CrosscheckError):  # asking will fail this one panelist with it
-            return (
-                not terms.fresh and terms.ledger.recall(await cache_key(panelist, request, self.snapshot)) is not None
-            )
+            key = await cache_key(panelist, request, self.snapshot, self.canary.marker)
+            return not terms.fresh and terms.ledger.recall(key) is not None
         return False
-
-    async def state_folder(self) -> Path:
-        return await self._state_folder_of(self.root)
-
-    async def database(self, *, of_repository: bool = False) -> sqlite3.Connection | None:
-        """A server keeps one, whichever repository a call names, apart from what belongs to that repository."""
-        storage = self.settings.storage
-        if storage.disabled:
-            return None
-        if storage.db_path:
-            return self.runtime.database(self.runtime.cwd / Path(storage.db_path).expanduser())
-        if self.runtime.door != "mcp" or of_repository:
-            return self.runtime.database(await self.state_folder() / _DATABASE)
-        if self.runtime.own_folder is None:
-            self.runtime.own_folder = await self._state_folder_of(self.runtime.repository_root(None))
-        return self.runtime.database(self.runtime.own_folder / _DATABASE)
-
-    async def _state_folder_of(self, root: Path | None) -> Path:
-        if root not in self._state_folders:
-            self._state_folders[root], warning = await state_folder(self.env, root)
-            if warning:
-                self.warn(warning)
-        return self._state_folders[root]
 
     async def terms(self) -> Terms:
         """Opens the database, which operations that call no model never need."""
-        if self._terms is None:
-            database = await self.database()
-            ledger = Ledger(
-                database, self.settings.cache, self.warn, run_id=self.id, tool=self.tool, session_id=self.session_id
-            )
-            self._terms = self._terms or self._make_terms(ledger)  # another task may have got here meanwhile
+        async with self._opening:
+            if self._terms is None:
+                self._terms = self._make_terms(*await (self._join(self.parent) if self.parent else self._open()))
         return self._terms
 
-    def _make_terms(self, ledger: Ledger) -> Terms:
+    async def _open(self) -> tuple[Ledger, list[Breaker]]:
+        settings, database, folder = self.settings, await self.storage.database(), await self.storage.transcripts()
+        path = folder and folder / f"{self.id}-{self.tool}.json"
+        self.transcript = Transcript(path, database, Redactor(settings.redaction, self.mask), self.warn)
+        ledger = Ledger(database, settings.cache, self.warn, run_id=self.id, tool=self.tool, session_id=self.session_id)
+        return ledger, lasting_breakers(self.runtime, settings.circuit_breakers, ledger)
+
+    async def _join(self, parent: "Run") -> tuple[Ledger, list[Breaker]]:
+        terms = await parent.terms()
+        self.transcript = parent.transcript
+        return terms.ledger.for_stage(), terms.budget.breakers
+
+    def _make_terms(self, ledger: Ledger, breakers: list[Breaker]) -> Terms:
         retries, configured = self.options.get("retries"), self.settings.retries
+        own = call_breaker(self.runtime, self.settings.circuit_breakers, self.options.get("max_cost_usd"), ledger)
         return Terms(
             ledger=ledger,
-            budget=Budget(
-                self._call_limit(),
-                self.settings.circuit_breakers.max_day_cost_usd,
-                ledger,
-                self.runtime.day_reservations,
-            ),
+            budget=Budget([own, *breakers]),
+            canary=self.canary,
             retry=RetryPolicy(configured.max_attempts if retries is None else retries + 1, configured.backoff_base_s),
             timeout_s=self._timeout_s,
             default_timeout_s=self.settings.max_time_seconds,
             workspace=self.snapshot,
             log_root=self._log_root,
             fresh=self.options.get("fresh", False),
-            listen=self._listen,
+            listen=self.listen,
             warn=self.warn,
             mask=self.mask,
         )
-
-    def _call_limit(self) -> float:
-        configured = self.settings.circuit_breakers.max_call_cost_usd
-        asked = self.options.get("max_cost_usd") or configured
-        return (
-            min(asked, configured) if self.runtime.door == "mcp" and configured else asked
-        )  # a host may only lower it
 
 
 def _window(panelist: Panelist) -> int:

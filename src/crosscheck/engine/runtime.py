@@ -1,17 +1,21 @@
 """What outlives a call: connections, databases and per-provider limits. A server has one for all its calls."""
 
+import asyncio
 import os
 import sqlite3
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
+from weakref import WeakValueDictionary
 
 from crosscheck.backends.backend import Backend
 from crosscheck.backends.prices import Prices
 from crosscheck.backends.registry import known_backends
 from crosscheck.engine.budget import Reservations
 from crosscheck.engine.gate import Gate
+from crosscheck.engine.invocation import Emitter, configured_emitter
 from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.settings import layers
 from crosscheck.settings.environment import Environment
 from crosscheck.settings.model import Settings
 from crosscheck.store.database import open_database
@@ -22,7 +26,11 @@ Door = Literal["python", "cli", "mcp"]
 
 
 class Runtime:
-    """Use it as an async context manager. `backends` replaces the ones that the settings would give."""
+    """Use it as an async context manager. Its parts can be given, instead of coming from files and the environment:
+
+    `backends` are the only providers. `settings`, shaped like a config file, outranks all others, and its `storage`
+    table says where state goes. `pricing` is shaped like a pricing file. `emitter` takes each `tool_invoke` event.
+    """
 
     def __init__(
         self,
@@ -31,24 +39,31 @@ class Runtime:
         env: Mapping[str, str] | None = None,
         cwd: Path | None = None,
         backends: Sequence[Backend] | None = None,
+        settings: Mapping[str, Any] | None = None,
+        pricing: Mapping[str, Any] | None = None,
+        emitter: Emitter | None = None,
     ) -> None:
         self.door = door
         self.env = Environment(os.environ if env is None else env)
         self.cwd = (cwd or Path.cwd()).resolve()
-        self.day_reservations = Reservations()
+        self.given_settings = dict(settings or {})
+        self.emitter = emitter or configured_emitter(self.env, "stderr" if door == "mcp" else "off")
+        self.finding_own_folder = asyncio.Lock()
         self.own_folder: Path | None = None
         """Where a server keeps its state, once it has needed to."""
         self._injected = backends
-        self._http = Http()
+        self.http = Http()
         self._gates: dict[tuple[str, int], Gate] = {}
-        self._prices = Prices(self.env.cache_folder, None)
+        self._prices = Prices(self.env.cache_folder, None if pricing is None else dict(pricing))
+        self._has_own_prices = pricing is not None
+        self._reservations: WeakValueDictionary[tuple[str, str], Reservations] = WeakValueDictionary()
         self._databases: dict[Path, sqlite3.Connection] = {}
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        await self._http.close()
+        await self.http.close()
         for connection in self._databases.values():
             connection.close()
 
@@ -62,12 +77,21 @@ class Runtime:
             raise CrosscheckError(ErrorCode.NOT_FOUND, f"{start} is not a folder.", "Give the repository's path.")
         return start.resolve()
 
-    def backends(self, settings: Settings) -> dict[str, Backend]:
+    def prices(self, settings: Settings) -> Prices:
+        """A pricing file is read for each call, so that a running server sees it change."""
+        if self._has_own_prices or not (path := settings.pricing_path):
+            return self._prices
+        own = layers.decode_json(path, layers.read_config_file(Path(path).expanduser()))
+        return Prices(self.env.cache_folder, own, path)
+
+    def backends(self, settings: Settings, prices: Prices) -> dict[str, Backend]:
         if self._injected is not None:
             return {backend.name: backend for backend in self._injected}
-        # A pricing file is read for each call, so that a running server sees it change.
-        prices = Prices(self.env.cache_folder, settings.pricing_path) if settings.pricing_path else self._prices
-        return known_backends(settings, self.env, self._http, prices)
+        return known_backends(settings, self.env, self.http, prices)
+
+    def reservations(self, breaker: str, session_id: str) -> Reservations:
+        """Shared by the calls in flight, and forgotten with the last of them."""
+        return self._reservations.setdefault((breaker, session_id), Reservations())
 
     def gate(self, backend: Backend, settings: Settings) -> Gate:
         limit = settings.rate_limits.get(backend.name)

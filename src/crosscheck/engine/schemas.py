@@ -7,9 +7,9 @@ import msgspec
 Schema = dict[str, Any]
 
 
-def input_schema(arguments: type) -> Schema:
-    """For a tool's arguments: optional fields stay optional."""
-    return _plain(arguments, strict=False)
+def input_schema(argument: object) -> Schema:
+    """For one of a tool's arguments: optional fields stay optional."""
+    return _plain(argument, strict=False)
 
 
 def reply_schema(reply: type) -> Schema:
@@ -17,11 +17,13 @@ def reply_schema(reply: type) -> Schema:
     return _plain(reply, strict=True)
 
 
-def _plain(root: type, *, strict: bool) -> Schema:
+def _plain(root: object, *, strict: bool) -> Schema:
     (schema,), definitions = msgspec.json.schema_components([root], ref_template="{name}")
 
     def convert(node: Schema) -> Schema:
         own = {key: node[key] for key in ("description", "default") if node.get(key) not in (None, [], "")}
+        if own.get("default") is False:
+            del own["default"]
         if strict:
             own.pop("default", None)
         if "anyOf" in node:
@@ -34,8 +36,9 @@ def _plain(root: type, *, strict: bool) -> Schema:
             return {"type": "array", "items": convert(node["items"])} | own
         if node["type"] == "object":
             properties = {name: convert(field) for name, field in node.get("properties", {}).items()}
-            required = list(properties) if strict else node.get("required", [])
-            return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+            closed = {"properties": properties, "required": list(properties), "additionalProperties": False}
+            lean = {"properties": properties, "required": node.get("required")}
+            return {"type": "object"} | (closed if strict else {key: value for key, value in lean.items() if value})
         return {"type": node["type"]} | own
 
     return convert(schema)

@@ -44,15 +44,20 @@ class Page:
         else:
             self._lines.append(inert("".join(text for text, _ in parts)).rstrip())
 
-    def paragraph(self, text: str, style: str = "", *, indent: int = 0, lead: Span = "") -> None:
-        """Wrapped text, whose first line starts with `lead`."""
+    def paragraph(self, text: str, style: str = "", *, indent: int = 0, lead: Span = "", hanging: bool = False) -> None:
+        """Wrapped text, whose first line starts with `lead`. With `hanging`, the rest is indented as far."""
         taken = len(_flattened(lead)[0])
         width = max(self.width - indent, 20)
         lines = textwrap.wrap(
-            " ".join(text.split()), width, initial_indent=" " * taken, break_long_words=False, break_on_hyphens=False
+            " ".join(text.split()),
+            width,
+            initial_indent=" " * taken,
+            subsequent_indent=" " * taken * hanging,
+            break_long_words=False,
+            break_on_hyphens=False,
         )
         for number, wrapped in enumerate(lines):
-            self.line(" " * indent, "" if number else lead, (wrapped.lstrip(), style))
+            self.line(" " * indent, " " * taken * hanging if number else lead, (wrapped.lstrip(), style))
 
     def verbatim(self, text: str) -> None:
         self._lines.append(inert(text))

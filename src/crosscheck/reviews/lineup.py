@@ -9,7 +9,7 @@ from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.reply import FailureKind
 from crosscheck.engine.panel import (
     Wish,
-    choose_one,
+    choose_for_role,
     refuse_unrecognised,
     require_members,
     resolve,
@@ -18,7 +18,6 @@ from crosscheck.engine.panel import (
 )
 from crosscheck.engine.run import Run
 from crosscheck.reviews.result import Seat
-from crosscheck.settings.model import provider_of
 
 
 class Lineup(Struct, frozen=True):
@@ -33,14 +32,10 @@ class Lineup(Struct, frozen=True):
         return [*self.reviewers, *([self.judge] if self.judge else [])]
 
 
-def reviewers_wish(
-    run: Run, providers: Sequence[str] | None, everyone: bool, exclude: Sequence[str] | None, role: str | None = "code"
-) -> Wish:
+def reviewers_wish(run: Run, role: str | None = "code") -> Wish:
     settings = run.settings
     holder = getattr(settings.roles, role) if role else None
-    wish = wish_of(
-        providers, everyone, exclude, settings.review.default_reviewers, [holder] if holder else [], settings.providers
-    )
+    wish = wish_of(run, settings.review.default_reviewers, [holder] if holder else [])
     return replace(wish, diff_only=True, models=settings.review.models, effort=settings.review.effort)
 
 
@@ -60,17 +55,4 @@ async def choose_lineup(run: Run, wish: Wish, judge: str | None, *, judging: boo
 
 
 async def choose_judge(run: Run, wish: Wish, panel: Sequence[Panelist], named: str | None) -> Panelist | None:
-    """The caller's judge; else the configured one, unless that would send the code where the caller did not mean to."""
-    name = named or run.settings.review.judge or run.settings.moderator
-    if name is None:
-        return None
-    if not named and provider_of(name) in map(provider_of, wish.exclude):
-        return None
-    if (
-        not named
-        and name in run.loaded.judges_of_project
-        and all(provider_of(name) != each.backend.name for each in panel)
-    ):
-        run.warn(f"Ignored the project's judge {name}, who is not on this panel; see `crosscheck trust`.")
-        return None
-    return await choose_one(run, replace(wish, names=[name], from_caller=True, exclude=(), diff_only=False))
+    return await choose_for_role(run, wish, panel, named, run.settings.review.judge or run.settings.moderator)

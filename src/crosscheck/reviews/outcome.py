@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from crosscheck.engine.conclusion import stamped
 from crosscheck.engine.run import Run
 from crosscheck.reviews.finding import Finding
 from crosscheck.reviews.judging.hearing import Hearing
@@ -28,8 +29,7 @@ def compose(
 ) -> Review:
     pairs = hearing.ranked()
     findings: list[Finding] = [finding for _, finding in pairs]
-    return Review(
-        tool=run.tool,
+    review = Review(
         run_id=run.id,
         run_dir=str(folder.path),
         kind=label.kind,
@@ -43,6 +43,5 @@ def compose(
         examiners=hearing.examiners,
         judges=hearing.judges,
         coverage=coverage,
-        usage=run.usage,
-        warnings=run.warnings,
     )
+    return stamped(run, review)

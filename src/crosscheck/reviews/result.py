@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from crosscheck.backends.backend import EvidenceClass
 from crosscheck.backends.reply import FailureKind, ModelSource, Usage
 from crosscheck.engine.estimate import Estimate
+from crosscheck.engine.result import ModelResult, Outcome
 from crosscheck.engine.structured import Word
 from crosscheck.reviews.finding import Finding, Severity, Verification
 
@@ -118,26 +119,25 @@ class CycleSummary(Struct, frozen=True):
     current_actionable: int
 
 
-class Review(Struct, frozen=True, kw_only=True):
-    tool: str
+class Review(ModelResult, frozen=True):
+    verdict: Verdict
+    summary: str
+    partial: bool
+    """A reviewer failed."""
     run_id: str
     run_dir: str
     kind: str
     target: str
-    verdict: Verdict
-    partial: bool
-    """A reviewer failed."""
-    summary: str
     findings: list[Finding]
     """Open ones first; then worst first; then most believable first."""
-    fixed: list[Finding] = []
-    """Open in the review that this one follows on from, and gone now."""
     fix_order: list[str]
     reviews: list[Seat]
+    coverage: Coverage
+    fixed: list[Finding] = []
+    """Open in the review that this one follows on from, and gone now."""
     examiners: list[Seat] = []
     judges: list[Seat] = []
     """In the order tried."""
-    coverage: Coverage
     requirements: list[Requirement] = []
     """When code is reviewed against a plan."""
     plan_digest: str | None = None
@@ -149,5 +149,7 @@ class Review(Struct, frozen=True, kw_only=True):
     dry_run: bool = False
     estimates: list[Estimate] = []
     """Only in a dry run."""
-    usage: Usage
-    warnings: list[str]
+
+    @property
+    def outcome(self) -> Outcome:
+        return "incomplete" if self.verdict == "incomplete" and not self.dry_run else "ok"

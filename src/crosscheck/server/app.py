@@ -33,7 +33,7 @@ _log = logging.getLogger(__name__)
 
 
 def build_server(runtime: Runtime) -> Server[Any]:
-    operations = {name: catalog.load(name) for name in catalog.MODULE_BY_OPERATION}
+    operations = {name: catalog.load(name) for name in catalog.entries()}
     listing = types.ListToolsResult(tools=[_tool(operation) for operation in operations.values()])
 
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
@@ -79,8 +79,10 @@ def _tool(operation: Operation[..., Any]) -> types.Tool:
     return types.Tool(
         name=operation.name,
         description=" ".join(operation.description.split()),
-        input_schema=operation.input_schema,
-        annotations=types.ToolAnnotations(read_only_hint=operation.read_only, destructive_hint=False),
+        input_schema=operation.signature.input_schema,
+        annotations=types.ToolAnnotations(
+            read_only_hint=operation.effect == "reads", destructive_hint=operation.effect == "destroys"
+        ),
     )
 
 

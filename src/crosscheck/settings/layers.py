@@ -29,7 +29,8 @@ class Loaded(msgspec.Struct, frozen=True):
     """Who an untrusted project file names as judge or moderator."""
 
 
-def load(env: Environment, root: Path | None, project_files: Mapping[str, bytes]) -> Loaded:
+def load(env: Environment, root: Path | None, project_files: Mapping[str, bytes], given: Layer | None = None) -> Loaded:
+    """`given` comes from a program that uses crosscheck as a library, and outranks the rest."""
     merged = _user_layer(env)
     warnings = []
     named_by_project: set[str] = set()
@@ -48,9 +49,8 @@ def load(env: Environment, root: Path | None, project_files: Mapping[str, bytes]
                     "and run `crosscheck trust`."
                 )
         merged = _merge(merged, layer)
-    return Loaded(
-        _validate("the environment", _merge(merged, _environment_layer(env))), warnings, named_by_project, judges
-    )
+    settings = _validate("the configuration", _merge(_merge(merged, _environment_layer(env)), given or {}))
+    return Loaded(settings, warnings, named_by_project, judges)
 
 
 def read_project_files(root: Path) -> dict[str, bytes]:
@@ -96,7 +96,12 @@ def invalid_file(name: str, reason: str) -> CrosscheckError:
 
 def explain(error: msgspec.ValidationError) -> str:
     """A validation error, with its path written as the dotted key that people know."""
-    return str(error).replace(" - at `$.", " at `").replace("Object contains unknown field", "unknown key")
+    return (
+        str(error)
+        .replace(" - at `$.", " at `")
+        .replace("Object contains unknown field", "unknown key")
+        .replace(r"Expected `str` matching regex '\\S'", "Expected text that is not empty")
+    )
 
 
 def _decode(name: str, content: bytes, loads: Callable[[str], Any]) -> Any:
@@ -143,6 +148,10 @@ def _environment_layer(env: Environment) -> Layer:
         layer["storage"]["disabled"] = env.is_on("CROSSCHECK_DB_DISABLED")
     if path := env.get("CROSSCHECK_DB_PATH"):
         layer["storage"]["db_path"] = path
+    if path := env.get("CROSSCHECK_TRANSCRIPTS_DIR"):
+        layer["storage"]["transcripts_dir"] = path
+    if env.is_on("CROSSCHECK_REJECT_CONFIG_DRIFT"):
+        layer["config_pinning"] = {"reject_drift": True}
     if path := env.get("CROSSCHECK_PRICING_PATH"):
         layer["pricing_path"] = path
     # The environment outranks the files, so it also replaces a model that they pin for reviews.

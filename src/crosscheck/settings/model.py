@@ -1,11 +1,13 @@
 """Every setting, with its default and its description. The configuration page is generated from these."""
 
+import re
 from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct, field
 
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 BuiltInLens = Literal["architecture-review", "testing-philosophy", "plan-compliance"]
+CostCapMode = Literal["warn", "enforce", "off"]
 TokenBudget = Annotated[int, Meta(ge=-1)]
 ProviderName = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9_-]{0,39}\Z")]
 
@@ -45,6 +47,68 @@ class CircuitBreakers(Table, frozen=True):
     max_day_cost_usd: Annotated[
         float, Meta(ge=0, description="Cost limit over the last 24 hours, per database; 0 is off.")
     ] = 50
+    max_session_cost_usd: Annotated[float, Meta(ge=0, description="Cost limit of one `session_id`; 0 is off.")] = 0
+    max_session_tokens: Annotated[int, Meta(ge=0, description="Token limit of one `session_id`; 0 is off.")] = 0
+    max_session_wall_seconds: Annotated[
+        float, Meta(ge=0, description="Once its calls have taken this long, a session asks no more; 0 is off.")
+    ] = 0
+    max_dag_nodes: Annotated[int, Meta(ge=0, description="Nodes in an `orchestrate` graph; 0 is off.")] = 32
+    max_dag_depth: Annotated[int, Meta(ge=0, description="Nodes on its longest path; 0 is off.")] = 8
+
+
+class Redaction(Table, frozen=True):
+    enabled: Annotated[
+        bool, Meta(description="Keep emails, IP addresses and card numbers out of transcripts. Secrets always are.")
+    ] = True
+    patterns_extra: Annotated[list[str], Meta(description="Regular expressions for more to keep out.")] = []
+
+    def __post_init__(self) -> None:
+        for pattern in self.patterns_extra:
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise ValueError(f"{pattern!r} in patterns_extra is not a regular expression: {error}") from error
+
+
+class Delegation(Table, frozen=True):
+    max_per_session: Annotated[int, Meta(ge=0, description="Calls that `delegate` accepts in one session.")] = 50
+    max_per_requester: Annotated[int, Meta(ge=0, description="And from one requester in 24 hours.")] = 200
+
+
+class ConfigPinning(Table, frozen=True):
+    paths: Annotated[list[str], Meta(description="Files to pin, instead of the config and pricing files.")] = []
+    pin_file: Annotated[str | None, Meta(description="Where, instead of `.crosscheck/config_pins.json`.")] = None
+    reject_drift: Annotated[bool, Meta(description="A change to a pinned file blocks calls until accepted.")] = False
+
+
+class Fetch(Table, frozen=True):
+    enabled: Annotated[bool, Meta(description="When false, no page is fetched, whatever the list says.")] = True
+    url_allowlist: Annotated[list[str], Meta(description="The addresses, with all below them, to fetch from.")] = []
+    max_bytes: Annotated[int, Meta(ge=1, description="Size of one page.")] = 10_485_760
+    timeout_s: Annotated[float, Meta(gt=0, description="Time limit of one fetch, redirects included.")] = 15
+    max_bytes_per_session: Annotated[int, Meta(ge=0, description="Bytes that a session may fetch; 0 is off.")] = 0
+    max_unique_hosts_per_session: Annotated[int, Meta(ge=0, description="And from how many hosts; 0 is off.")] = 0
+    evidence_dir: Annotated[str | None, Meta(description="Where pages go, instead of `.crosscheck/evidence`.")] = None
+
+
+class Shell(Table, frozen=True):
+    enabled: Annotated[bool, Meta(description="Let `verify` and `solve` run commands, in the sandbox.")] = False
+    allow_unsandboxed: Annotated[bool, Meta(description="Run them even where there is no sandbox.")] = False
+
+
+class Tests(Table, frozen=True):
+    enabled: Annotated[bool, Meta(description="Let `review tests` run approved commands, in the sandbox.")] = False
+    commands: Annotated[list[str], Meta(description="The project's test commands.")] = []
+    timeout_s: Annotated[float, Meta(gt=0, description="Time limit of each.")] = 600
+
+
+class Bench(Table, frozen=True):
+    goldens_dir: Annotated[str, Meta(description="Where `bench` finds its fixtures.")] = ".crosscheck/goldens"
+
+
+class WorkerTools(Table, frozen=True):
+    cost_cap_usd: Annotated[float | None, Meta(description="What one panelist's turn with tools may cost.")] = None
+    cost_cap_mode: Annotated[CostCapMode, Meta(description="What passing that does.")] = "warn"
 
 
 class Endpoint(Table, frozen=True):
@@ -57,6 +121,7 @@ class Endpoint(Table, frozen=True):
 class Storage(Table, frozen=True):
     disabled: Annotated[bool, Meta(description="No database: no call records, no cache and no daily limit.")] = False
     db_path: Annotated[str | None, Meta(description="The database file, instead of `.crosscheck/db.sqlite`.")] = None
+    transcripts_dir: Annotated[str | None, Meta(description="Instead of `.crosscheck/transcripts`.")] = None
 
 
 class Lane(Table, frozen=True):
@@ -112,6 +177,11 @@ class Settings(Table, frozen=True):
     pricing_path: Annotated[str | None, Meta(description="A JSON file of prices that override the built-in ones.")] = (
         None
     )
+    max_rounds: Annotated[int, Meta(ge=1, le=10, description="Rounds of a debate or a plan.")] = 3
+    log_transcripts: Annotated[bool, Meta(description="Keep what was asked and answered, for `recall`.")] = True
+    job_wait_seconds: Annotated[
+        float, Meta(gt=0, description="Over MCP, a call that takes longer returns a `job_id` and goes on.")
+    ] = 45
     endpoints: dict[ProviderName, Endpoint] = {}
     lanes: dict[str, Lane] = {}
     roles: Roles = field(default_factory=Roles)
@@ -120,4 +190,12 @@ class Settings(Table, frozen=True):
     cache: Cache = field(default_factory=Cache)
     circuit_breakers: CircuitBreakers = field(default_factory=CircuitBreakers)
     storage: Storage = field(default_factory=Storage)
+    redaction: Redaction = field(default_factory=Redaction)
+    delegation: Delegation = field(default_factory=Delegation)
+    config_pinning: ConfigPinning = field(default_factory=ConfigPinning)
+    fetch: Fetch = field(default_factory=Fetch)
+    shell: Shell = field(default_factory=Shell)
+    tests: Tests = field(default_factory=Tests)
+    bench: Bench = field(default_factory=Bench)
+    worker_tools: WorkerTools = field(default_factory=WorkerTools)
     review: ReviewSettings = field(default_factory=ReviewSettings)

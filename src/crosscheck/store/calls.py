@@ -35,3 +35,23 @@ def record(database: sqlite3.Connection, call: CallRecord) -> None:
 
 def charged_since(database: sqlite3.Connection, since: float) -> float:
     return float(database.execute("SELECT total(charged_usd) FROM calls WHERE at >= ?", (since,)).fetchone()[0])
+
+
+class History(Struct, frozen=True):
+    calls: int
+    error_rate: float
+    avg_cost_usd: float | None
+    """Of the calls that were answered, since failing is free. None when there is none, or a price is not known."""
+    avg_wall_ms: int
+
+
+def histories(database: sqlite3.Connection, purpose: str, since: float) -> dict[str, History]:
+    """By provider. A call that we cancelled, or answered from the cache, says nothing about it."""
+    rows = database.execute(
+        """SELECT provider, count(*), avg(failure IS NOT NULL),
+            CASE WHEN count(cost_usd) = count(*) THEN avg(cost_usd) FILTER (WHERE failure IS NULL) END,
+            CAST(round(avg(elapsed_ms)) AS INTEGER)
+        FROM calls WHERE purpose = ? AND at >= ? AND NOT cache_hit AND failure IS NOT 'cancelled' GROUP BY provider""",
+        (purpose, since),
+    )
+    return {provider: History(*figures) for provider, *figures in rows}

@@ -59,6 +59,66 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             about TEXT, provider TEXT, won INTEGER NOT NULL, at REAL NOT NULL, PRIMARY KEY (about, provider)
         )""",
     ),
+    (
+        "CREATE INDEX calls_by_session ON calls (session_id) WHERE session_id IS NOT NULL",
+        """CREATE TABLE tool_calls (
+            id INTEGER PRIMARY KEY,
+            run_id TEXT NOT NULL,
+            session_id TEXT,
+            tool TEXT NOT NULL,
+            at REAL NOT NULL,
+            wall_ms INTEGER NOT NULL,
+            error_code TEXT,
+            summary TEXT NOT NULL,
+            path TEXT
+        )""",
+        "CREATE INDEX tool_calls_by_session ON tool_calls (session_id) WHERE session_id IS NOT NULL",
+        "CREATE VIRTUAL TABLE transcripts USING fts5 (text, tokenize = 'porter unicode61')",  # by tool_calls.id
+        """CREATE TABLE deliverables (
+            id INTEGER PRIMARY KEY,
+            session_id TEXT NOT NULL,
+            run_id TEXT NOT NULL,
+            tool TEXT NOT NULL,
+            text TEXT NOT NULL,
+            authors BLOB NOT NULL
+        )""",
+        "CREATE INDEX deliverables_by_session ON deliverables (session_id)",
+        """CREATE TABLE memories (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            session_id TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            content TEXT NOT NULL,
+            created_at INTEGER NOT NULL,
+            source_tool TEXT,
+            confidence REAL,
+            run_id TEXT,
+            stale_reason TEXT
+        )""",
+        "CREATE INDEX memories_by_session ON memories (session_id)",
+        """CREATE TABLE claims (
+            id INTEGER PRIMARY KEY,
+            session_id TEXT NOT NULL,
+            run_id TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            text TEXT NOT NULL,
+            confidence REAL,
+            providers TEXT NOT NULL
+        )""",
+        "CREATE INDEX claims_by_session ON claims (session_id)",
+        "CREATE TABLE claim_links (source INTEGER NOT NULL, target INTEGER NOT NULL, kind TEXT NOT NULL)",
+        "CREATE TABLE delegations (at REAL NOT NULL, session_id TEXT, requester TEXT, via TEXT NOT NULL, refusal TEXT)",
+        """CREATE TABLE fetches (
+            url TEXT NOT NULL,
+            session_id TEXT,
+            at REAL NOT NULL,
+            host TEXT NOT NULL,
+            bytes INTEGER NOT NULL,
+            status INTEGER,
+            content_type TEXT,
+            sha256 TEXT
+        )""",
+        "CREATE INDEX fetches_by_url ON fetches (url)",
+    ),
 )
 
 

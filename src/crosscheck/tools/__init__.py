@@ -1,1 +1,1 @@
-"""The operations. Each is one typed async function."""
+"""The operations, in groups. A group's docstring is its heading in `--help`."""

@@ -1,30 +1,40 @@
-"""The list of operations. It imports none of them, so that `--help` and `import crosscheck` stay quick."""
+"""Finds the operations in their source. It imports none, so that `--help` and `import crosscheck` stay quick."""
 
-import ast
 import importlib
+import re
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from crosscheck.engine.operation import Operation
 
-MODULE_BY_OPERATION = {
-    "review": "reviewing",
-    "merge": "merging",
-    "findings": "deciding",
-    "confer": "conferring",
-    "list_providers": "status",
-    "ping": "status",
-}
+GROUPS = ("reviewing", "deliberation", "checking", "building", "records", "operating")
+
+_DEFINITION = r'(?ms)^@operation\b.*?^async def (\w+)\(.*?^    """([^\n"]*)'
+
+
+class Entry(NamedTuple):
+    group: str
+    module: str
+    summary: str
+
+
+@cache
+def entries() -> dict[str, Entry]:
+    return {
+        name: Entry(group, path.stem, summary)
+        for group in GROUPS
+        for path in sorted(Path(__file__).with_name(group).glob("*.py"))
+        for name, summary in re.findall(_DEFINITION, path.read_text(encoding="utf-8"))
+    }
+
+
+def heading(group: str) -> str:
+    return Path(__file__).with_name(group).joinpath("__init__.py").read_text(encoding="utf-8").strip().strip('"')
 
 
 def load(name: str) -> "Operation[..., Any]":
-    found: Operation[..., Any] = getattr(importlib.import_module(f"{__package__}.{MODULE_BY_OPERATION[name]}"), name)
+    group, module, _ = entries()[name]
+    found: Operation[..., Any] = getattr(importlib.import_module(f"{__package__}.{group}.{module}"), name)
     return found
-
-
-def summary(name: str) -> str:
-    """The first line of an operation's docstring, read from its source."""
-    source = Path(__file__).with_name(f"{MODULE_BY_OPERATION[name]}.py").read_bytes()
-    functions = (node for node in ast.parse(source).body if isinstance(node, ast.AsyncFunctionDef))
-    return (ast.get_docstring(next(node for node in functions if node.name == name)) or "").partition("\n")[0]

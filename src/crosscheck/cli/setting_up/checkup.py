@@ -93,7 +93,7 @@ async def _state(run: Run) -> list[Check]:
 
 
 async def _database(run: Run) -> list[Check]:
-    database = await run.database()
+    database = await run.storage.database()
     if database is None:
         return [Check("database", "ok", "switched off, so there is no cache and no daily cost limit")]
     path = database.execute("PRAGMA database_list").fetchone()[2]

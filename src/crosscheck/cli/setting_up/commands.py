@@ -8,7 +8,7 @@ import click
 from crosscheck.cli.commands import json_option, repo_option
 
 if TYPE_CHECKING:
-    from crosscheck.engine.arguments import ModelArgs
+    from crosscheck.engine.arguments import PanelArgs
     from crosscheck.engine.run import Run
     from crosscheck.render.page import Page
 
@@ -36,7 +36,7 @@ def doctor(live: bool, timeout: str, repo: str | None, as_json: bool) -> None:
     """Find what is wrong with the set-up, and say how to fix it."""
     from crosscheck.cli.setting_up import checkup, text
 
-    options: ModelArgs = {"repo": repo, "timeout": timeout, "retries": 0, "fresh": True}
+    options: PanelArgs = {"repo": repo, "timeout": timeout, "retries": 0, "fresh": True}
     _perform("doctor", lambda run: checkup.check(run, live=live), text.show_checkup, as_json, options, lambda c: c.ok)
 
 
@@ -122,7 +122,7 @@ def _perform(
     job: Callable[["Run"], Awaitable[T]],
     show: Callable[["Page", T], None],
     as_json: bool,
-    options: "ModelArgs",
+    options: "PanelArgs",
     succeeded: Callable[[T], bool] = lambda result: True,
 ) -> None:
     from crosscheck.cli.running import execute

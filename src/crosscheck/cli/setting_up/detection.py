@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from crosscheck.backends.backend import Probe
 from crosscheck.backends.panelist import Panelist
-from crosscheck.engine.panel import Panel, Wish, resolve, seat
+from crosscheck.engine.panel import Panel, resolve, seat
 from crosscheck.engine.run import Run
 from crosscheck.reviews.lineup import reviewers_wish
 
@@ -39,7 +39,7 @@ class Detection(Struct, frozen=True, kw_only=True):
 async def detect(run: Run) -> Detection:
     seats = await probe_afresh(run, run.backends)
     panel = await default_panel(run)
-    for name, reason in panel.left_out.items() if _code_review_wish(run).names else ():
+    for name, reason in panel.left_out.items() if reviewers_wish(run).names else ():
         run.warn(f"The settings name {name}, which would be skipped: {reason.rstrip('.')}.")
     return Detection(
         tool=run.tool,
@@ -51,20 +51,16 @@ async def detect(run: Run) -> Detection:
 
 async def probe_afresh(run: Run, names: Iterable[str]) -> list[tuple[Panelist, Probe]]:
     """Each with the model that it would review with."""
-    wish = _code_review_wish(run)
+    wish = reviewers_wish(run)
     return await asyncio.gather(*(seat(run, name, wish, thorough=True) for name in names))
 
 
 async def default_panel(run: Run) -> Panel:
-    return await resolve(run, _code_review_wish(run))
+    return await resolve(run, reviewers_wish(run))
 
 
 def why_unusable(run: Run, panelist: Panelist, probe: Probe) -> str | None:
     return probe.problem or (None if run.allows(panelist.backend.name) else "not on provider_allowlist")
-
-
-def _code_review_wish(run: Run) -> Wish:
-    return reviewers_wish(run, None, False, None, run.settings.roles.code)
 
 
 def _provider(run: Run, panelist: Panelist, probe: Probe, panel: Panel) -> Provider:
@@ -91,7 +87,7 @@ def _why_left_off(run: Run, panelist: Panelist, probe: Probe, panel: Panel) -> s
         return "runs only when named, since it cannot be kept read-only"
     if traits.joins == "named" or probe.logged_in is False:
         return "runs only when named"
-    if _code_review_wish(run).names:
+    if reviewers_wish(run).names:
         return "your settings choose others"
     if traits.joins == "last-resort":
         return "joins when named, under --all, or when nothing else is there"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from crosscheck.engine.panel import HOW_TO_GET_A_PROVIDER
 from crosscheck.engine.wording import names
 from crosscheck.render.page import Page
-from crosscheck.render.tool_text import show_warnings
+from crosscheck.render.tools.footer import show_warnings
 from crosscheck.settings.keys import dotted, leaves
 
 if TYPE_CHECKING:

@@ -29,7 +29,7 @@ class Memory:
 
     @classmethod
     async def of(cls, run: Run, shared_file: bytes | None = None) -> "Memory":
-        database = await run.database(of_repository=True) if run.root else None
+        database = await run.storage.database(of_repository=True) if run.root else None
         return cls(run, database, dismissals.parse(shared_file) if shared_file else [])
 
     def stored(self) -> list[findings.StoredFinding]:

@@ -78,7 +78,7 @@ class RunFolder:
             if not parent.is_absolute():
                 parent = confine(run.root or run.runtime.cwd, configured)
         else:
-            parent = await run.state_folder() / "runs"
+            parent = await run.storage.folder() / "runs"
             run.on_close(when_idle(lambda: _prune(parent), at_the_latest=True))
         return cls(run, parent / run.id, html=html)
 

@@ -2,11 +2,12 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta
 from msgspec.structs import replace
 
 from crosscheck.engine.arguments import Arg, Repo, invalid_argument
 from crosscheck.engine.operation import operation
+from crosscheck.engine.result import Result
 from crosscheck.engine.run import Run
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.reviews.finding import Decision, Finding
@@ -18,8 +19,7 @@ from crosscheck.store.scoreboard import TrackRecord
 _DECISIONS: dict[str, Decision] = {"accept": "accepted", "dismiss": "dismissed"}
 
 
-class FindingList(Struct, frozen=True, kw_only=True):
-    tool: str
+class FindingList(Result, frozen=True):
     action: str
     findings: list[Finding]
     total: int
@@ -27,10 +27,9 @@ class FindingList(Struct, frozen=True, kw_only=True):
     reviewers: list[TrackRecord] = []
     """Each reviewer's weight, from the decisions so far."""
     shared_in: str | None = None
-    warnings: list[str] = []
 
 
-@operation(read_only=False)
+@operation("adds")
 async def findings(
     run: Run,
     action: Annotated[Literal["list", "show", "accept", "dismiss"], Arg("What to do.", positional=True)] = "list",
@@ -53,13 +52,8 @@ async def findings(
             f"Those arguments do not go with `{action}`.",
             "Use `list`, `show ID`, or `accept ID` or `dismiss ID`, which take a reason and can be shared.",
         )
+    await run.storage.required_database(of_repository=True)
     memory = await Memory.of(run)
-    if memory.database is None:
-        raise CrosscheckError(
-            ErrorCode.STORAGE_DISABLED,
-            "Findings are kept in the database, which is switched off.",
-            "Unset CROSSCHECK_DB_DISABLED and storage.disabled.",
-        )
     latest = memory.latest_run()
     rows = [row for row in memory.stored() if (row.id == id.strip().lower() if id else all or row.run_id == latest)]
     if id is not None and not rows:
@@ -71,13 +65,11 @@ async def findings(
         shared_in = str(dismissals.share(root, found[0])) if share else None
         memory.record_decision(found[0])
     return FindingList(
-        tool=run.tool,
         action=action,
         findings=found,
         total=len(rows),
         reviewers=memory.records(),
         shared_in=shared_in,
-        warnings=run.warnings,
     )
 
 

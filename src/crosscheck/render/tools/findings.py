@@ -2,10 +2,10 @@
 
 from crosscheck.render.finding_text import show_finding
 from crosscheck.render.page import Page
-from crosscheck.render.tool_text import show_warnings
+from crosscheck.render.tools.footer import show_warnings
 from crosscheck.reviews.documents.phrases import place
 from crosscheck.reviews.finding import Finding
-from crosscheck.tools.deciding import FindingList
+from crosscheck.tools.reviewing.findings import FindingList
 
 
 def show_findings(page: Page, result: FindingList) -> None:

@@ -8,12 +8,12 @@ from msgspec import Struct
 from crosscheck.engine.arguments import Arg
 from crosscheck.engine.operation import operation
 from crosscheck.engine.panel import HOW_TO_GET_A_PROVIDER, Wish, resolve, seat, strongest_first
+from crosscheck.engine.result import Result
 from crosscheck.engine.run import Run
 from crosscheck.version import VERSION
 
 
-class Pong(Struct, frozen=True, kw_only=True):
-    tool: str
+class Pong(Result, frozen=True):
     server: str
     version: str
     pong: str
@@ -29,21 +29,19 @@ class Provider(Struct, frozen=True, kw_only=True):
     """Why it is not available, or not allowed."""
 
 
-class ProviderList(Struct, frozen=True, kw_only=True):
-    tool: str
+class ProviderList(Result, frozen=True):
     providers: list[Provider]
     moderator_default: str | None
     usage_hint: str
-    warnings: list[str] = []
 
 
-@operation(read_only=True)
+@operation("reads")
 async def ping(run: Run, echo: Annotated[str | None, Arg("Text to send back.", metavar="TEXT")] = None) -> Pong:
     """Check that crosscheck is running. Needs no keys."""
-    return Pong(tool=run.tool, server="crosscheck", version=VERSION, pong="pong" if echo is None else echo)
+    return Pong(server="crosscheck", version=VERSION, pong="pong" if echo is None else echo)
 
 
-@operation(read_only=True)
+@operation("reads")
 async def list_providers(run: Run) -> ProviderList:
     """List every provider, its model, and whether it can be used."""
     active = strongest_first(run, (await resolve(run, Wish(names=run.settings.providers))).members)
@@ -59,9 +57,7 @@ async def list_providers(run: Run) -> ProviderList:
         for each, probe in await asyncio.gather(*(seat(run, name, Wish()) for name in run.backends))
     ]
     return ProviderList(
-        tool=run.tool,
         providers=providers,
         moderator_default=run.settings.moderator or next((member.name for member in active), None),
         usage_hint="Choose with `providers`, each as `name` or `name:model`." if active else HOW_TO_GET_A_PROVIDER,
-        warnings=run.warnings,
     )

@@ -6,7 +6,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from crosscheck.backends.panelist import Panelist
-from crosscheck.engine.arguments import Arg, Everyone, Exclude, ModelArgs, PathText
+from crosscheck.engine.arguments import Arg, PanelArgs, PathText
 from crosscheck.engine.operation import operation
 from crosscheck.engine.panel import refuse_unrecognised, require_members, resolve, warn_of_left_out
 from crosscheck.engine.run import Run
@@ -18,10 +18,10 @@ from crosscheck.reviews.outcome import Label, compose
 from crosscheck.reviews.output.run_folder import Record, RunFolder
 from crosscheck.reviews.result import Coverage, Review
 from crosscheck.reviews.subjects.opening import open_checkout
-from crosscheck.tools.review_arguments import JudgeName, RunDir, SkipHtml, SkipJudge
+from crosscheck.tools.reviewing.arguments import JudgeName, RunDir, SkipHtml, SkipJudge
 
 
-@operation(read_only=False)
+@operation("adds")
 async def merge(
     run: Run,
     files: Annotated[
@@ -29,21 +29,17 @@ async def merge(
         Arg("Files of findings: crosscheck JSON, SARIF, rdjson, or `gh api` comments.", positional=True),
     ],
     *,
-    providers: Annotated[
-        list[str] | None, Arg("Who cross-examines. Default: whoever is detected.", metavar="A,B:MODEL", commas=True)
-    ] = None,
-    all: Everyone = False,
-    exclude: Exclude = None,
     judge: JudgeName = None,
     skip_judge: SkipJudge = False,
     run_dir: RunDir = None,
     skip_html: SkipHtml = False,
-    **_: Unpack[ModelArgs],
+    **_: Unpack[PanelArgs],
 ) -> Review:
     """Merge findings from other tools into one ranked list.
 
     In a repository, they are also checked against the working tree and cross-examined.
     """
+    run.canary.watch()
     paths = list(
         {path.resolve(): path for path in map(run.path, files)}.values()
     )  # a pipe cannot be read by its real name
@@ -65,21 +61,19 @@ async def merge(
 
     with folder.saving_if_stopped(result):
         if hearing.has_cases and not skip_judge:
-            await hearing.hold(*await _bench(run, providers, all, exclude, judge))
+            await hearing.hold(*await _bench(run, judge))
     record = result()
     memory.remember(record.review)
     return folder.save(record)
 
 
-async def _bench(
-    run: Run, providers: list[str] | None, everyone: bool, exclude: list[str] | None, judge: str | None
-) -> tuple[list[Panelist], Panelist | None]:
-    wish = replace(reviewers_wish(run, providers, everyone, exclude), diff_only=False)
-    if judge and not providers and not everyone:  # naming only a judge sends the code to nobody else
+async def _bench(run: Run, judge: str | None) -> tuple[list[Panelist], Panelist | None]:
+    wish = replace(reviewers_wish(run), diff_only=False)
+    if judge and not wish.from_caller and not wish.everyone:  # naming only a judge sends the code to nobody else
         members = []
     else:
         panel = await resolve(run, wish)
-        if providers:
+        if wish.from_caller:
             refuse_unrecognised(run, await require_members(run, panel))
         warn_of_left_out(run, panel)
         members = panel.members

@@ -5,7 +5,7 @@ from typing import Annotated, Unpack
 from msgspec import Meta
 from msgspec.structs import replace
 
-from crosscheck.engine.arguments import Arg, Everyone, Exclude, ModelArgs, PathText, Providers, Quorum
+from crosscheck.engine.arguments import Arg, PanelArgs, PathText, Quorum
 from crosscheck.engine.operation import operation
 from crosscheck.engine.run import Run
 from crosscheck.reviews.briefing.brief import Kind
@@ -18,13 +18,13 @@ from crosscheck.reviews.pipeline import Order, Pipeline
 from crosscheck.reviews.result import Review
 from crosscheck.reviews.subjects.scope import choose_scope
 from crosscheck.settings.model import BuiltInLens
-from crosscheck.tools.review_arguments import JudgeName, RunDir, SkipHtml, SkipJudge
+from crosscheck.tools.reviewing.arguments import JudgeName, RunDir, SkipHtml, SkipJudge
 
 Ref = Annotated[str, Meta(max_length=1000)]
 Note = Annotated[str, Meta(max_length=20_000)]
 
 
-@operation(read_only=False)
+@operation("adds")
 async def review(
     run: Run,
     kind: Annotated[Kind | None, Arg("What to look for. Default: code.", positional=True)] = None,
@@ -46,9 +46,6 @@ async def review(
     ws: Annotated[str | None, Arg("The phase's workstream.", metavar="NAME")] = None,
     snippet: Annotated[str | None, Arg("Review this text; needs no repository.", metavar="TEXT|-", stdin=True)] = None,
     intent: Annotated[Note | None, Arg("What the change is meant to do.", metavar="TEXT")] = None,
-    providers: Providers = None,
-    all: Everyone = False,
-    exclude: Exclude = None,
     quorum: Quorum = None,
     judge: JudgeName = None,
     skip_judge: SkipJudge = False,
@@ -64,7 +61,7 @@ async def review(
     full: Annotated[bool, Arg("Review every file again, not only what changed since the last review.")] = False,
     run_dir: RunDir = None,
     skip_html: SkipHtml = False,
-    **_: Unpack[ModelArgs],
+    **_: Unpack[PanelArgs],
 ) -> Review:
     """Review a git change, a plan or a snippet with a panel of models.
 
@@ -73,6 +70,7 @@ async def review(
     """
     named_folder = RunFolder.named(run, run_dir, html=not skip_html) if run_dir else None
     kind = kind or ("code" if phase is None else "plan")
+    run.canary.watch()
     try:
         of_change = kind != "plan" and snippet is None
         chosen = choose_scope(scope, uncommitted, base, commit, target if of_change else None)
@@ -91,7 +89,7 @@ async def review(
         )
         made = await commission(run, asked)
         role = None if phase else "code" if kind == "security" else kind  # a phase is for a whole panel
-        wish = replace(reviewers_wish(run, providers, all, exclude, role), diff_only=of_change)
+        wish = replace(reviewers_wish(run, role), diff_only=of_change)
         lineup = (
             await choose_lineup(run, wish, judge, judging=not skip_judge) if made.opened.subject.files else Lineup()
         )

@@ -1,0 +1,74 @@
+"""Ranks panelists for a purpose by how they have done: reliable first, then cheap, then often right."""
+
+import time
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct
+
+from crosscheck.backends.panelist import Panelist
+from crosscheck.engine.run import Run
+from crosscheck.store import calls, scoreboard
+from crosscheck.store.calls import History
+from crosscheck.store.database import tolerating_failure
+
+NEUTRAL = 0.5
+COLD_START_CALLS = 5
+DAY_SECONDS = 86_400
+
+
+class Standing(Struct, frozen=True):
+    panelist: Panelist
+    score: float
+    weight: float
+    history: History | None
+
+
+class Ranking(Struct, frozen=True):
+    standings: list[Standing]
+    """Best first."""
+    history_calls: int
+    cold_start: bool
+
+    @property
+    def panelists(self) -> list[Panelist]:
+        return [each.panelist for each in self.standings]
+
+
+async def weights(run: Run, panelists: Sequence[Panelist]) -> dict[str, float]:
+    """By panelist name."""
+    known = {}
+    if database := await run.storage.database():
+        with tolerating_failure(run.warn):
+            known = {each.provider: each.weight for each in scoreboard.records(database)}
+    return {each.name: known.get(each.name, known.get(each.backend.name, NEUTRAL)) for each in panelists}
+
+
+async def rank(run: Run, candidates: Sequence[Panelist], purpose: str, since_days: float = 30) -> Ranking:
+    histories = {}
+    if database := await run.storage.database():
+        with tolerating_failure(run.warn):
+            histories = calls.histories(database, purpose, time.time() - since_days * DAY_SECONDS)
+    return ranking(candidates, histories, await weights(run, candidates))
+
+
+def ranking(candidates: Sequence[Panelist], histories: Mapping[str, History], weight: Mapping[str, float]) -> Ranking:
+    tried = {each.backend.name: histories[each.backend.name] for each in candidates if each.backend.name in histories}
+    history_calls = sum(each.calls for each in tried.values())
+    cold_start = history_calls < COLD_START_CALLS
+    costs = [each.avg_cost_usd for each in tried.values() if each.avg_cost_usd is not None]
+
+    def standing(panelist: Panelist) -> Standing:
+        history, own = tried.get(panelist.backend.name), weight[panelist.name]
+        score = own if cold_start else NEUTRAL
+        if history and not cold_start:
+            score = 0.6 * (1 - history.error_rate) + 0.3 * _cheapness(history.avg_cost_usd, costs) + 0.1 * own
+        return Standing(panelist, round(score, 4), own, history)
+
+    standings = sorted(map(standing, candidates), key=lambda each: (-each.score, -each.weight, each.panelist.name))
+    return Ranking(standings, history_calls, cold_start)
+
+
+def _cheapness(cost: float | None, costs: Sequence[float]) -> float:
+    if cost is None:
+        return 0.0
+    return (max(costs) - cost) / (max(costs) - min(costs)) if max(costs) > min(costs) else 1.0

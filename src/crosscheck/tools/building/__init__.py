@@ -1,0 +1,1 @@
+"""Build with several models"""

@@ -1,0 +1,46 @@
+"""Puts together what a panel is shown: the caller's request, after any memory, files and context."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from crosscheck.engine import session
+from crosscheck.engine.arguments import MAX_TEXT_CHARACTERS, invalid_argument
+from crosscheck.engine.prompting import fence, read_prompt
+from crosscheck.engine.run import Run
+from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.reviews.subjects.texts import read_text
+
+_PROMPTS = Path(__file__).with_name("prompts")
+
+
+def instructions(*names: str) -> str:
+    return "\n\n".join(read_prompt(_PROMPTS, name) for name in (*names, "material"))
+
+
+async def briefing(
+    run: Run,
+    request: str,
+    context: str | None,
+    *,
+    files: Sequence[str] = (),
+    untrusted: bool = False,
+    memory: bool = False,
+) -> str:
+    if memory and not run.session_id:
+        raise invalid_argument("inject_session_memory needs a session_id.", "Give the session's id.")
+    pieces = [("MEMORY", await session.recollection(run) if memory else ""), ("CONTEXT", context or "")]
+    size = len(request) + len(context or "")
+    for given in dict.fromkeys(files):
+        _check_size(size)
+        pieces.append(("FILE", f"{given}\n\n{read_text(run.path(given))}"))
+        size += len(pieces[-1][1])
+    _check_size(size)
+    if untrusted:
+        run.canary.watch("\n".join([request, *(text for _, text in pieces)]))
+    return "\n\n".join([*(fence(label, text) for label, text in pieces if text.strip()), request])
+
+
+def _check_size(characters: int) -> None:
+    if characters > MAX_TEXT_CHARACTERS:
+        message = f"The request, its context and its files are longer than {MAX_TEXT_CHARACTERS:,} characters."
+        raise CrosscheckError(ErrorCode.TOO_LARGE, message, "Send only the part that it is about.")

@@ -1,0 +1,1 @@
+"""Review code and plans"""

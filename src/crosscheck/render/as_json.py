@@ -22,7 +22,7 @@ def compact(result: object) -> dict[str, object]:
 def _pruned(value: object) -> object:
     if isinstance(value, msgspec.Struct):
         return {
-            field.name: _pruned(item)
+            field.encode_name: _pruned(item)
             for field in _fields(type(value))
             if (item := getattr(value, field.name)) or not _is_default(field, item)
         }

@@ -104,3 +104,29 @@ def test_calls_that_start_at_once_cannot_overshoot_together(panel, configure, co
     results = asyncio.run(four_at_once())
     assert overlaps == [False] * answered
     assert [r.code for r in results if isinstance(r, Exception)] == ["CIRCUIT_BREAKER_TRIPPED"] * (4 - answered)
+
+
+def test_a_session_adds_up_its_calls(panel, confer):
+    first = confer(providers=["openai"], session_id="s")
+    confer("Elsewhere?", providers=["openai"], session_id="t")
+    totals = confer(providers=["openai", "gemini:unpriced"], session_id="s").session
+    assert (totals.calls, totals.cache_hits, totals.total_tokens, totals.total_cost_usd) == (2, 1, 2400, None)
+    assert (first.session.total_cost_usd, totals.started_at) == (0.004, first.session.started_at)
+
+
+@pytest.mark.parametrize(
+    ("breaker", "limit"),
+    [("max_session_cost_usd", 0.5), ("max_session_tokens", 50_000), ("max_session_wall_seconds", 1)],
+)
+def test_a_sessions_limits_bind_that_session_only(panel, configure, confer, refusal, breaker, limit):
+    configure(f"circuit_breakers.{breaker} = {limit}")
+    panel.respond = lambda call: Reply("Yes.", completion_tokens=50_000, delay=1 if "wall" in breaker else 0)
+    confer(providers=["openai"], session_id="s")
+    error = refusal("confer", "More?", providers=["openai"], session_id="s")
+    assert (error.details["config_key"], error.details["session_id"], len(panel.calls)) == (
+        f"circuit_breakers.{breaker}",
+        "s",
+        1,
+    )
+    panel.respond = lambda call: None
+    assert confer("More?", providers=["openai"], session_id="t").answers

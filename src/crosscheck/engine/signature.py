@@ -127,7 +127,8 @@ def _as_meant(name: str, value: Any, schema: Schema) -> Any:
     if isinstance(value, str):
         _check_text(name, value)
         if item.get("type") == "object" and value.lstrip().startswith(("{", "[")):
-            return _as_meant(name, _from_json(name, value), schema)
+            parsed = _from_json(name, value)
+            return _as_meant(name, parsed, {"type": "array", "items": item} if isinstance(parsed, list) else schema)
         if wanted == "object" and len(schema.get("required", ())) == 1:  # an option, say, by its name alone
             return {schema["required"][0]: value}
     if wanted == "array" and isinstance(value, str | os.PathLike | dict | list | tuple):

@@ -4,8 +4,7 @@ import copy
 import hashlib
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 import msgspec
 
@@ -14,7 +13,7 @@ from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.reply import Usage, total_usage
 from crosscheck.settings.model import Cache
 from crosscheck.store import cache, calls, sessions
-from crosscheck.store.database import tolerating_failure, unusable
+from crosscheck.store.database import reporting_failure, tolerating_failure
 
 _DAY_SECONDS = 86_400
 
@@ -77,7 +76,7 @@ class Ledger:
     def charged_today(self) -> float:
         if self._database is None:
             return self.charged_usd
-        with _readable(self._database):
+        with reporting_failure(self._database):
             return calls.charged_since(self._database, time.time() - _DAY_SECONDS)
 
     def session_use(self) -> sessions.SessionUse:
@@ -89,7 +88,7 @@ class Ledger:
             tokens = used.prompt_tokens + used.completion_tokens
             figures = used.calls, used.cache_hits, tokens, used.cost_usd, wall_ms
             return sessions.SessionUse(sessions.SessionTotals(self.session_id, *figures, None, None), self.charged_usd)
-        with _readable(self._database):
+        with reporting_failure(self._database):
             return sessions.use(self._database, self.session_id, wall_ms)
 
     def recall(self, key: str) -> Completion | None:
@@ -107,15 +106,6 @@ class Ledger:
             )
             with tolerating_failure(self._warn):
                 cache.put(self._database, self._limits, key, stored, time.time())
-
-
-@contextmanager
-def _readable(database: sqlite3.Connection) -> Iterator[None]:
-    """A limit that cannot be checked does not count as kept."""
-    try:
-        yield
-    except sqlite3.Error as error:
-        raise unusable(database.execute("PRAGMA database_list").fetchone()[2], error) from error
 
 
 async def cache_key(panelist: Panelist, request: Request, workspace: Workspace, canary: str) -> str:

@@ -156,6 +156,15 @@ def tolerating_failure(warn: Callable[[str], None]) -> Iterator[None]:
         warn(f"The database failed ({error}), so its cache and its records are not complete.")
 
 
+@contextmanager
+def reporting_failure(database: sqlite3.Connection) -> Iterator[None]:
+    """For what cannot do without it. A limit that cannot be checked, say, does not count as kept."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise unusable(database.execute("PRAGMA database_list").fetchone()[2], error) from error
+
+
 def _prepare(connection: sqlite3.Connection, path: Path) -> None:
     connection.execute("PRAGMA synchronous = NORMAL")
     if _version(connection, path) == len(MIGRATIONS):

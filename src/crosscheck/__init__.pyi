@@ -7,6 +7,7 @@ from crosscheck.errors import ErrorCode as ErrorCode
 from crosscheck.reviews.finding import Finding as Finding
 from crosscheck.reviews.result import Review as Review
 from crosscheck.tools.checking.audit import audit as audit
+from crosscheck.tools.checking.fetch import fetch as fetch
 from crosscheck.tools.deliberation.confer import confer as confer
 from crosscheck.tools.deliberation.coordinate import coordinate as coordinate
 from crosscheck.tools.deliberation.coordinate import triangulate as triangulate

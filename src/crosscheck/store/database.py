@@ -107,17 +107,15 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE INDEX claims_by_session ON claims (session_id)",
         "CREATE TABLE claim_links (source INTEGER NOT NULL, target INTEGER NOT NULL, kind TEXT NOT NULL)",
         "CREATE TABLE delegations (at REAL NOT NULL, session_id TEXT, requester TEXT, via TEXT NOT NULL, refusal TEXT)",
-        """CREATE TABLE fetches (
-            url TEXT NOT NULL,
-            session_id TEXT,
+        """CREATE TABLE pages (
+            url TEXT PRIMARY KEY,
+            route TEXT NOT NULL,
             at REAL NOT NULL,
-            host TEXT NOT NULL,
-            bytes INTEGER NOT NULL,
-            status INTEGER,
+            status INTEGER NOT NULL,
             content_type TEXT,
-            sha256 TEXT
+            sha256 TEXT NOT NULL
         )""",
-        "CREATE INDEX fetches_by_url ON fetches (url)",
+        "CREATE TABLE egress (session_id TEXT, host TEXT, bytes INTEGER NOT NULL, PRIMARY KEY (session_id, host))",
     ),
 )
 

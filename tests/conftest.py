@@ -13,6 +13,7 @@ import crosscheck
 from harness.model_server import ModelServer
 from harness.repository import Repository
 from harness.sealed import installed, sealed_environment
+from tests.integrations.programs import required
 from tests.samples import AFTER, BEFORE
 
 ISOLATION = Path(__file__).with_name("isolation")
@@ -82,6 +83,12 @@ def panel(server, keys):
     """The server, with one vendor for each wire format."""
     keys("anthropic", "openai", "gemini")
     return server
+
+
+@pytest.fixture
+def bubblewrap(sealed):
+    """Puts the real sandbox on PATH."""
+    (sealed / "bin" / "bwrap").symlink_to(required("bwrap"))
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from harness.sealed import installed
 ROOT = Path(__file__).parents[2]
 
 SHELL_TOOLS = ("bash", "basename", "dirname", "sed", "uname")
-_NAMES = ("actionlint", "shellcheck", "pre-commit", *SHELL_TOOLS)
+_NAMES = ("actionlint", "bwrap", "node", "shellcheck", "pre-commit", *SHELL_TOOLS)
 _FOUND = {name: installed(name) or shutil.which(name) for name in _NAMES}
 _IN_CI = bool(os.environ.get("CI"))
 

@@ -36,7 +36,9 @@ def load(env: Environment, root: Path | None, project_files: Mapping[str, bytes]
     named_by_project: set[str] = set()
     judges: set[str] = set()
     for name, content in project_files.items():
-        layer = parse(name, content)
+        layer, reserved = trust.without_consent(parse(name, content))
+        if reserved:
+            warnings.append(f"Ignored {', '.join(reserved)} in {name}: only your own config can set that.")
         if root is None or not trust.is_trusted(env, root, name, content):
             before = _validate("the configuration", merged)
             layer, refused = trust.restrict(layer, before)

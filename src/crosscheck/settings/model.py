@@ -92,8 +92,9 @@ class Fetch(Table, frozen=True):
 
 
 class Shell(Table, frozen=True):
-    enabled: Annotated[bool, Meta(description="Let `verify` and `solve` run commands, in the sandbox.")] = False
+    enabled: Annotated[bool, Meta(description="Let `verify`, `solve` and a host's `prove` run commands.")] = False
     allow_unsandboxed: Annotated[bool, Meta(description="Run them even where there is no sandbox.")] = False
+    readable_paths: Annotated[list[str], Meta(description="More that they may read, such as a toolchain.")] = []
 
 
 class Tests(Table, frozen=True):

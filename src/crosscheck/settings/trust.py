@@ -95,6 +95,16 @@ _RULES: dict[str, Rule] = {
 }
 
 
+def without_consent(layer: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """Whether commands run, and what they see, is the user's to say. No approval hands that to a project."""
+    kept, tests = dict(layer), dict(layer.get("tests", {}))
+    refused = [f"shell.{key}" for key in kept.pop("shell", {})]
+    if tests.pop("enabled", None) is not None:
+        refused.append("tests.enabled")
+    kept.pop("tests", None)
+    return kept | ({"tests": tests} if tests else {}), refused
+
+
 def restrict(layer: dict[str, Any], user: Settings, prefix: str = "") -> tuple[dict[str, Any], list[str]]:
     """The part of a project's layer that needs no approval, and the keys that were left out."""
     kept, refused = {}, []

@@ -8,7 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -62,13 +62,46 @@ def without_shell(program: str, env: Mapping[str, str]) -> list[str] | None:
     return [node, str(target)] if node and target.suffix in (".js", ".cjs", ".mjs") else None
 
 
-async def run(argv: Argv, *, cwd: Path, env: Mapping[str, str], max_bytes: int, stdin: bytes = b"") -> Finished:
-    """Keeps the output in memory."""
-    child = _Child(max_bytes)
-    async with child.started(argv, cwd, env, stdin, subprocess.PIPE, subprocess.PIPE):
-        await child.done.wait()
+async def run(
+    argv: Argv,
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    max_bytes: int,
+    stdin: bytes = b"",
+    watch: Callable[[int], Coroutine[None, None, None]] | None = None,
+) -> Finished:
+    """Keeps the output in memory.
+
+    `watch` is for a program that is not trusted. It gets the process id, and the program is stopped when it returns.
+    Such a program's stderr counts towards `max_bytes`.
+    """
+    child = _Child(max_bytes, counts_stderr=watch is not None)
+    async with child.started(argv, cwd, env, stdin, subprocess.PIPE, subprocess.PIPE) as pid:
+        await (child.done.wait() if watch is None else _first(child.done.wait(), watch(pid)))
     stdout = bytes(memoryview(child.stdout)[:max_bytes])
-    return Finished(child.exit_code, stdout, _tail(child.stderr), len(child.stdout) > max_bytes)
+    return Finished(child.exit_code, stdout, _tail(child.stderr), child.overflowed)
+
+
+async def _first(*rivals: Coroutine[None, None, object]) -> None:
+    tasks = [asyncio.create_task(rival) for rival in rivals]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        done.pop().result()
+    finally:
+        for task in tasks:
+            task.cancel()
+
+
+def descendants(pid: int) -> list[int]:
+    """Only Linux lists a process's children."""
+    family = [pid]
+    for member in family:
+        with contextlib.suppress(OSError):
+            for thread in Path(f"/proc/{member}/task").iterdir():
+                with contextlib.suppress(OSError):
+                    family += map(int, (thread / "children").read_text().split())
+    return family[1:]
 
 
 async def run_to_files(
@@ -115,22 +148,29 @@ async def _is_set_within(event: asyncio.Event, seconds: float) -> bool:
 class _Child(asyncio.SubprocessProtocol):
     """asyncio's own Process reports an exit only once the pipes close, and a grandchild can hold those open."""
 
-    def __init__(self, max_bytes: int) -> None:
+    def __init__(self, max_bytes: int, *, counts_stderr: bool = False) -> None:
         self.stdout = bytearray()
         self.stderr = bytearray()
         self.exit_code = -1
         self.done = asyncio.Event()
         """It has exited, or has written too much."""
-        self._max_bytes = max_bytes
+        self._room = max_bytes
+        self._counts_stderr = counts_stderr
         self._exited = asyncio.Event()
         self._drained = asyncio.Event()
+
+    @property
+    def overflowed(self) -> bool:
+        return self._room < 0
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == 2:
             self.stderr = (self.stderr + data)[-_MAX_STDERR_BYTES:]
-        elif len(self.stdout) <= self._max_bytes:
+        elif not self.overflowed:
             self.stdout += data
-        if len(self.stdout) > self._max_bytes:
+        if fd == 1 or self._counts_stderr:
+            self._room -= len(data)
+        if self.overflowed:
             self.done.set()
 
     def process_exited(self) -> None:
@@ -149,7 +189,7 @@ class _Child(asyncio.SubprocessProtocol):
         stdin: bytes,
         stdout: int | IO[bytes],
         stderr: int | IO[bytes],
-    ) -> AsyncIterator[None]:
+    ) -> AsyncIterator[int]:
         """However the block ends, the program and whatever it started have ended too."""
         transport, _ = await asyncio.get_running_loop().subprocess_exec(
             lambda: self, *argv, cwd=cwd, env=env, stdout=stdout, stderr=stderr, start_new_session=True
@@ -160,7 +200,7 @@ class _Child(asyncio.SubprocessProtocol):
                 assert isinstance(pipe, asyncio.WriteTransport)
                 pipe.write(stdin)
                 pipe.close()
-                yield
+                yield transport.get_pid()
             finally:
                 await self._end_family(transport.get_pid())
             await _is_set_within(self._drained, _DRAIN_SECONDS)
@@ -197,11 +237,9 @@ if sys.platform != "win32":
         return reached
 
     def _groups_below(pid: int) -> set[int]:
-        """Agents give their commands process groups of their own. Only Linux lists a process's children."""
+        """Agents give their commands process groups of their own."""
         groups = set()
-        with contextlib.suppress(OSError):
-            for thread in Path(f"/proc/{pid}/task").iterdir():
-                with contextlib.suppress(OSError):
-                    for child in map(int, (thread / "children").read_text().split()):
-                        groups |= {os.getpgid(child), *_groups_below(child)}
+        for child in descendants(pid):
+            with contextlib.suppress(OSError):
+                groups.add(os.getpgid(child))
         return groups

@@ -23,6 +23,7 @@ from crosscheck.settings.model import provider_of
 from crosscheck.store.database import unusable
 from crosscheck.store.folder import state_folder
 from crosscheck.system.git import Git
+from crosscheck.system.sandbox.running import find_sandbox
 
 _OLDEST_GIT = (2, 31)
 _TINY_PROMPT = Prompt("This is a connection test. Use no tools.", "Reply with the one word: ready")
@@ -51,7 +52,11 @@ async def check(run: Run, *, live: bool) -> Checkup:
         storage = [*await _guarded("state", _state(run)), *await _guarded("database", _database(run))]
         if live and not _passed(storage):
             storage.append(Check("live", "warning", "No call was made, since none could be recorded."))
-        checks += [*storage, *await _guarded("providers", _providers(run, live and _passed(storage)))]
+        checks += [
+            *storage,
+            await _sandbox(run),
+            *await _guarded("providers", _providers(run, live and _passed(storage))),
+        ]
     else:
         checks.append(Check("the rest", "warning", "Storage and providers cannot be checked without the settings."))
     return Checkup(tool=run.tool, ok=_passed(checks), live=live, checks=checks, usage=run.usage)
@@ -103,6 +108,22 @@ async def _database(run: Run) -> list[Check]:
     except sqlite3.Error as error:
         raise unusable(path, error) from error
     return [Check("database", "ok", path)]
+
+
+async def _sandbox(run: Run) -> Check:
+    shell, tests = run.settings.shell, run.settings.tests
+    try:
+        sandbox = await find_sandbox(run.env.variables)
+    except CrosscheckError as error:
+        if shell.allow_unsandboxed:
+            return Check("sandbox", "warning", f"{error.message} Commands run with no isolation.", error.hint)
+        if shell.enabled or tests.enabled:
+            return Check("sandbox", "problem", error.message, error.hint)
+        return Check("sandbox", "warning", f"{error.message} Only --prove, tests and shell checks need it.", error.hint)
+    switches = (
+        f"{name} {'on' if is_on else 'off'}" for name, is_on in (("shell", shell.enabled), ("tests", tests.enabled))
+    )
+    return Check("sandbox", "ok", " · ".join([sandbox.isolation, *switches]))
 
 
 async def _providers(run: Run, live: bool) -> list[Check]:

@@ -119,7 +119,7 @@ def confer():
 @pytest.fixture
 def call():
     """Any operation, through the Python door."""
-    return lambda tool, *args, **arguments: asyncio.run(getattr(crosscheck, tool)(*args, **arguments))
+    return lambda tool, /, *args, **arguments: asyncio.run(getattr(crosscheck, tool)(*args, **arguments))
 
 
 @pytest.fixture

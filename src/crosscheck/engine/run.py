@@ -34,6 +34,7 @@ from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.events import Listener, Notice
 from crosscheck.settings import layers
 from crosscheck.settings.model import Settings
+from crosscheck.store.pins import Pins
 from crosscheck.store.sessions import SessionTotals
 from crosscheck.system.files import confine
 from crosscheck.system.git import Git
@@ -83,6 +84,13 @@ class Run:
 
     @cached_property
     def loaded(self) -> layers.Loaded:
+        loaded = self.read_settings()
+        if drift := Pins(self.env, self.root, loaded.settings).enforce():
+            self.warn(drift)
+        return loaded
+
+    def read_settings(self) -> layers.Loaded:
+        """Whatever the pins say."""
         files = self._project_files
         if files is None:
             files = layers.read_project_files(self.root) if self.root else {}

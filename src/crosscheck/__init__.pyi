@@ -16,8 +16,14 @@ from crosscheck.tools.deliberation.debate import debate as debate
 from crosscheck.tools.deliberation.debate import plan as plan
 from crosscheck.tools.deliberation.delegate import delegate as delegate
 from crosscheck.tools.deliberation.pick import pick as pick
+from crosscheck.tools.operating.config_pin import config_pin as config_pin
 from crosscheck.tools.operating.status import list_providers as list_providers
 from crosscheck.tools.operating.status import ping as ping
+from crosscheck.tools.records.explain import explain as explain
+from crosscheck.tools.records.recall import recall as recall
+from crosscheck.tools.records.recommend_panel import recommend_panel as recommend_panel
+from crosscheck.tools.records.scoreboard import scoreboard as scoreboard
+from crosscheck.tools.records.session_memory import session_memory as session_memory
 from crosscheck.tools.reviewing.findings import findings as findings
 from crosscheck.tools.reviewing.merge import merge as merge
 from crosscheck.tools.reviewing.review import review as review

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from msgspec import Struct, structs
+from msgspec import Struct, convert, structs
 
 
 class CallRecord(Struct, frozen=True, kw_only=True):
@@ -55,3 +55,22 @@ def histories(database: sqlite3.Connection, purpose: str, since: float) -> dict[
         (purpose, since),
     )
     return {provider: History(*figures) for provider, *figures in rows}
+
+
+def purposes(database: sqlite3.Connection, since: float) -> list[str]:
+    return [
+        name for (name,) in database.execute("SELECT DISTINCT purpose FROM calls WHERE at >= ? ORDER BY 1", (since,))
+    ]
+
+
+def of_session(database: sqlite3.Connection, session_id: str) -> list[CallRecord]:
+    """In the order in which they ended."""
+    rows = database.execute(f"SELECT {', '.join(_COLUMNS)} FROM calls WHERE session_id = ? ORDER BY id", (session_id,))
+    return [convert(dict(zip(_COLUMNS, row, strict=True)), CallRecord, strict=False) for row in rows]
+
+
+def latest_sessions(database: sqlite3.Connection) -> list[str]:
+    rows = database.execute(
+        "SELECT session_id FROM calls WHERE session_id IS NOT NULL GROUP BY session_id ORDER BY max(id) DESC LIMIT 5"
+    )
+    return [session_id for (session_id,) in rows]

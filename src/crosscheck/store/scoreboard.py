@@ -21,8 +21,13 @@ def record_outcome(database: sqlite3.Connection, about: str, providers: Iterable
     )
 
 
+def weight(wins: int, losses: int) -> float:
+    """Starting from one win and one loss keeps a short history from being decisive."""
+    return round((wins + 1) / (wins + losses + 2), 4)
+
+
 def records(database: sqlite3.Connection) -> list[TrackRecord]:
-    """Best first. Starting from one win and one loss keeps a short history from being decisive."""
+    """Best first."""
     rows = database.execute("SELECT provider, sum(won), sum(NOT won) FROM outcomes GROUP BY provider")
-    found = [TrackRecord(name, round((wins + 1) / (wins + losses + 2), 4), wins, losses) for name, wins, losses in rows]
+    found = [TrackRecord(name, weight(wins, losses), wins, losses) for name, wins, losses in rows]
     return sorted(found, key=lambda record: (-record.weight, record.provider))

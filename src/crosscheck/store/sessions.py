@@ -58,3 +58,10 @@ def use(database: sqlite3.Connection, session_id: str, unfinished_ms: int = 0) -
         {"id": session_id, "unfinished": unfinished_ms},
     ).fetchone()
     return SessionUse(SessionTotals(session_id, *totals), charged)
+
+
+def tool_calls(database: sqlite3.Connection, session_id: str) -> dict[str, ToolCall]:
+    """By run id."""
+    rows = database.execute(f"SELECT {', '.join(_COLUMNS)} FROM tool_calls WHERE session_id = ?", (session_id,))
+    found = (ToolCall(**dict(zip(_COLUMNS, row, strict=True))) for row in rows)
+    return {each.run_id: each for each in found}

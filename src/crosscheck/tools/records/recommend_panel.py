@@ -1,0 +1,102 @@
+"""The router's choice, with its reasons."""
+
+import asyncio
+from typing import Annotated
+
+from msgspec import Struct
+
+from crosscheck.backends.panelist import Panelist
+from crosscheck.engine.arguments import Arg, Count, Text
+from crosscheck.engine.operation import operation
+from crosscheck.engine.panel import Wish, resolve, seat, wish_of
+from crosscheck.engine.result import Result
+from crosscheck.engine.router import DAY_SECONDS, Standing, rank
+from crosscheck.engine.run import Run
+from crosscheck.engine.seating import seat_panel
+from crosscheck.engine.wording import count_of, names
+from crosscheck.settings.model import provider_of
+from crosscheck.store import calls
+from crosscheck.store.database import tolerating_failure
+from crosscheck.tools.records.reading import Days, days_ago
+
+
+class Recommended(Struct, frozen=True):
+    provider: str
+    model: str | None
+    score: float
+    error_rate: float | None
+    calls: int
+    avg_cost_usd: float | None
+    avg_wall_ms: int | None
+    rationale: str
+
+
+class Basis(Struct, frozen=True):
+    purpose: str
+    n_requested: int
+    n_available: int
+    history_calls: int
+    cold_start: bool
+    window_seconds: int
+
+
+class Recommendation(Result, frozen=True):
+    recommended: list[Recommended]
+    meta: Basis
+
+
+@operation("reads")
+async def recommend_panel(
+    run: Run,
+    purpose: Annotated[Text, Arg("The kind of model call: confer, debate, review, audit, ...", positional=True)],
+    *,
+    n: Annotated[Count, Arg("How many to recommend.", "", metavar="N")] = 2,
+    exclude: Annotated[list[str] | None, Arg("Providers to leave out.", "", metavar="A,B", commas=True)] = None,
+    since_days: Annotated[Days, Arg("How far back to look.", "", metavar="N")] = 30,
+    available_only: Annotated[bool, Arg("Choose from the default panel, not from every known provider.", "")] = True,
+) -> Recommendation:
+    """Recommend providers for a purpose, by their reliability, cost and record."""
+    purpose = purpose.strip().lower()
+    candidates = await (seat_panel(run) if available_only else _everyone_known(run))
+    ranking = await rank(run, candidates, purpose, since_days)
+    if not ranking.history_calls and (database := await run.storage.database()):
+        with tolerating_failure(run.warn):
+            if (known := calls.purposes(database, days_ago(since_days))) and purpose not in known:
+                run.warn(f"No call had the purpose {purpose[:40]!r}. There is a history for {names(known)}.")
+    return Recommendation(
+        [_recommended(each, ranking.cold_start) for each in ranking.standings[:n]],
+        Basis(purpose, n, len(candidates), ranking.history_calls, ranking.cold_start, round(since_days * DAY_SECONDS)),
+    )
+
+
+async def _everyone_known(run: Run) -> list[Panelist]:
+    wish = wish_of(run)
+    await resolve(run, wish)  # refuses a misspelt name in `exclude`
+    wanted = [
+        name
+        for name, backend in run.backends.items()
+        if backend.traits.evidence_class != "diff-only"
+        and run.allows(name)
+        and name not in map(provider_of, wish.exclude)
+    ]
+    return [panelist for panelist, _ in await asyncio.gather(*(seat(run, name, Wish()) for name in wanted))]
+
+
+def _recommended(standing: Standing, cold_start: bool) -> Recommended:
+    who, history = standing.panelist, standing.history
+    weight = f"weight {standing.weight:.2f}"
+    if history is None:
+        return Recommended(who.name, who.model, standing.score, None, 0, None, None, f"untried; {weight}")
+    cost = history.avg_cost_usd
+    record = f"{history.error_rate:.0%} of {count_of(history.calls, 'call')} failed"
+    price = "cost unknown" if cost is None else f"${cost:.4f} an answer"
+    return Recommended(
+        provider=who.name,
+        model=who.model,
+        score=standing.score,
+        error_rate=round(history.error_rate, 4),
+        calls=history.calls,
+        avg_cost_usd=cost and round(cost, 8),
+        avg_wall_ms=history.avg_wall_ms,
+        rationale=f"too little history; {weight}" if cold_start else f"{record}; {price}; {weight}",
+    )

@@ -65,6 +65,7 @@ class Bench(ExitStack):
         self.runs = runs
         self.server = self.enter_context(ModelServer())
         self.env = sealed_environment(scratch) | self.server.env(*THREE_VENDORS)
+        self.env |= {"CROSSCHECK_EVENTS": "file", "CROSSCHECK_EVENTS_PATH": str(scratch / "events.jsonl")}
         self.configure("")
         self.answer_with(agreeable)
 
@@ -119,18 +120,26 @@ class McpClient:
     """Bare JSON-RPC, so that no client library's time is counted as ours."""
 
     def __init__(self, process):
-        self._process = process
+        self.process = process
         self._last_id = 0
         hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
         self.request("initialize", hello)
         self._send({"method": "notifications/initialized"})
 
-    def request(self, method, params):
+    def start(self, method, params):
+        """Returns the request's id."""
         self._last_id += 1
         self._send({"id": self._last_id, "method": method, "params": params})
-        result = json.loads(self._process.stdout.readline())["result"]
-        assert not result.get("isError"), result
-        return result
+        return self._last_id
+
+    def next_result(self):
+        response = json.loads(self.process.stdout.readline())
+        assert not response["result"].get("isError"), response
+        return response["id"], response["result"]
+
+    def request(self, method, params):
+        self.start(method, params)
+        return self.next_result()[1]
 
     def seconds_to_call(self, tool, **arguments):
         started = time.monotonic()
@@ -138,5 +147,5 @@ class McpClient:
         return time.monotonic() - started
 
     def _send(self, message):
-        self._process.stdin.write(json.dumps({"jsonrpc": "2.0"} | message).encode() + b"\n")
-        self._process.stdin.flush()
+        self.process.stdin.write(json.dumps({"jsonrpc": "2.0"} | message).encode() + b"\n")
+        self.process.stdin.flush()

@@ -12,12 +12,22 @@ from crosscheck.version import VERSION as __version__  # noqa: F401, N811
 
 _TYPES = {
     "Backend": "backends.backend",
+    "Completion": "backends.backend",
+    "Context": "backends.backend",
     "CrosscheckError": "errors",
     "ErrorCode": "errors",
+    "Failure": "backends.reply",
+    "FailureKind": "backends.reply",
     "Finding": "reviews.finding",
+    "Listing": "backends.prices",
+    "Probe": "backends.backend",
     "RecordingEmitter": "engine.invocation",
+    "Request": "backends.backend",
     "Review": "reviews.result",
     "Runtime": "engine.runtime",
+    "Tokens": "backends.prices",
+    "Traits": "backends.backend",
+    "build_server": "server.app",
 }
 __all__ = [*_catalog.entries(), *_TYPES]
 

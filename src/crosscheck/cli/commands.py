@@ -34,9 +34,23 @@ def trust(repo: str | None, yes: bool, as_json: bool) -> None:
 
 
 @click.command()
-def serve() -> None:
+@click.option("--tools", metavar="core|A,B", help="Expose only these tools; `core` is the everyday set. Default: all.")
+@click.option("--http", is_flag=True, help="Speak streamable HTTP at /mcp instead.")
+@click.option("--host", metavar="ADDRESS", help="Instead of 127.0.0.1. Beyond loopback it needs CROSSCHECK_HTTP_TOKEN.")
+@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="Instead of 8765; 0 takes any free port.")
+def serve(tools: str | None, http: bool, host: str | None, port: int | None) -> None:
     """Run the MCP server on standard input and output."""
-    from crosscheck.cli.running import run_until_signalled
-    from crosscheck.server.stdio import serve_stdio
+    from crosscheck.cli.running import reporting_errors, run_until_signalled
 
-    run_until_signalled(serve_stdio)
+    if not http and (host, port) != (None, None):
+        raise click.UsageError("--host and --port need --http.")
+    names = None if tools is None else tools.split(",")
+    with reporting_errors("serve", as_json=False):
+        if http:
+            from crosscheck.server.http import serve_http
+
+            run_until_signalled(lambda: serve_http(names, host or "127.0.0.1", 8765 if port is None else port))
+        else:
+            from crosscheck.server.stdio import serve_stdio
+
+            run_until_signalled(lambda: serve_stdio(names))

@@ -1,4 +1,4 @@
-"""What outlives a call: connections, databases and per-provider limits. A server has one for all its calls."""
+"""What outlives a call: connections, databases, jobs and per-provider limits. A server has one for all its calls."""
 
 import asyncio
 import os
@@ -14,11 +14,13 @@ from crosscheck.backends.registry import known_backends
 from crosscheck.engine.budget import Reservations
 from crosscheck.engine.gate import Gate
 from crosscheck.engine.invocation import Emitter, configured_emitter
+from crosscheck.engine.jobs import Jobs
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.settings import layers
 from crosscheck.settings.environment import Environment
 from crosscheck.settings.model import Settings
 from crosscheck.store.database import open_database
+from crosscheck.store.jobs import JobFolder
 from crosscheck.system.git import find_root
 from crosscheck.system.http import Http
 
@@ -53,6 +55,7 @@ class Runtime:
         """Where a server keeps its state, once it has needed to."""
         self._injected = backends
         self.http = Http()
+        self.jobs = Jobs(JobFolder(self.env.data_folder / "jobs"))
         self._gates: dict[tuple[str, int], Gate] = {}
         self._prices = Prices(self.env.cache_folder, None if pricing is None else dict(pricing))
         self._has_own_prices = pricing is not None
@@ -63,6 +66,7 @@ class Runtime:
         return self
 
     async def __aexit__(self, *exception: object) -> None:
+        await self.jobs.close()
         await self.http.close()
         for connection in self._databases.values():
             connection.close()

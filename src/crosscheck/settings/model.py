@@ -183,6 +183,7 @@ class Settings(Table, frozen=True):
     job_wait_seconds: Annotated[
         float, Meta(gt=0, description="Over MCP, a call that takes longer returns a `job_id` and goes on.")
     ] = 45
+    max_result_bytes: Annotated[int, Meta(ge=8000, description="Over MCP, a longer result comes in pages.")] = 32_000
     endpoints: dict[ProviderName, Endpoint] = {}
     lanes: dict[str, Lane] = {}
     roles: Roles = field(default_factory=Roles)

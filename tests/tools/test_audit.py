@@ -117,6 +117,12 @@ def test_an_author_cannot_grade_by_another_route(server, keys, call, refusal, pr
     assert call("audit", "Text.", allow_self_audit=True, **arguments).passed
 
 
+def test_a_session_remembers_whose_model_a_router_served(server, keys, call, refusal):
+    keys("openrouter", "xai")
+    call("confer", "Shard?", providers=["openrouter:x-ai/grok-9"], session_id="s")
+    assert refusal("audit", session_id="s", auditor="xai").code == "AUDIT_NO_AUDITOR"
+
+
 def test_one_cli_audits_its_own_work_and_says_so(server, call):
     StandIns(server).install("claude")
     server.respond = lambda _: marks(true=1, clear=1)

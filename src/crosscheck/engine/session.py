@@ -18,7 +18,8 @@ _REMEMBERED_AS: dict[ClaimKind, MemoryKind] = {"consensus": "decision", "support
 
 async def deliver(run: Run, text: str, authors: Iterable[Panelist]) -> None:
     """The call's product, which `audit` takes when it is given only the session."""
-    made = deliverables.Deliverable(run.id, run.tool, text, sorted({each.backend.name for each in authors}))
+    by = sorted({f"{each.backend.name}:{each.model or ''}" for each in authors})
+    made = deliverables.Deliverable(run.id, run.tool, text, by)
     await _write(run, lambda database, session_id: deliverables.add(database, session_id, made))
 
 

@@ -11,7 +11,7 @@ class Deliverable(Struct, frozen=True):
     tool: str
     text: str
     authors: list[str]
-    """Providers."""
+    """Each as `provider:model`, since a router's name does not say whose model it was."""
 
 
 def add(database: sqlite3.Connection, session_id: str, made: Deliverable) -> None:

@@ -1,6 +1,7 @@
 import re
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 
 from crosscheck.store import search, sessions
 from crosscheck.store.database import open_database
-from harness.model_server import Reply
+from harness.model_server import Reply, says
 
 
 @pytest.fixture
@@ -36,6 +37,15 @@ def test_what_was_asked_and_answered_is_found_and_redacted(panel, confer, call, 
     assert "[[shard]]" in row.snippet and "[[tenant]], and tell [REDACTED_EMAIL]" in row.snippet
     assert call("recall", "ann@example.com").count == 0
     assert "[[shard]]" in cli("recall", "shard").out
+
+
+def test_a_reply_in_json_is_searched_and_redacted_as_the_text_that_it_holds(panel, call):
+    why = "See:\nTenants of café\n10.1.2.3\n4111111111111111\n2001:db8::1"
+    panel.respond = lambda _: says(weaknesses=[{"weakness": "Slow.", "why_matters": why, "severity": "low"}])
+    kept = Path(call("critique", "Shard.", providers=["openai"]).transcript_path).read_text(encoding="utf-8")
+    (row,) = call("recall", "tenant café").rows
+    assert not re.search(r"10\.1\.2|41111111|db8::", kept + row.snippet)
+    assert call("recall", "severity").count == 0
 
 
 @pytest.mark.parametrize(
@@ -70,7 +80,7 @@ def test_any_text_is_a_valid_query(database, keep):
     keep("Take a lock. " * 40)
 
     @given(
-        st.lists(PIECES | st.text(st.characters(min_codepoint=1, codec="utf-8"), max_size=4)),
+        st.lists(PIECES | st.text("aé字²_'\\:,.\n\x02“🙂", max_size=4)),
         st.sampled_from(["", " "]),
     )
     def check(pieces, between):

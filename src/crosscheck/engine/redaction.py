@@ -8,11 +8,13 @@ from typing import Any
 from crosscheck.settings.model import Redaction
 
 _EMAIL = r"(?<![\w.+-])[\w.+-]{1,64}+@(?:[\w-]{1,63}+\.){1,8}[A-Za-z]{2,24}\b"
-_IPV4 = r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\w|\.\d)"
+# A reply in JSON is kept as it came, so a line of it can start after the n of an escape.
+_IPV4 = r"(?:(?<![\w.])|(?<=\\[nt]))\d{1,3}(?:\.\d{1,3}){3}(?!\w|\.\d)"
 _IPV6 = (
-    r"(?<![\w:\[])(?:[0-9A-Fa-f]{1,4}:){1,7}[0-9A-Fa-f:]{1,30}+(?!\w)|(?<=\[)[0-9A-Fa-f]{4}:[0-9A-Fa-f:]{2,34}(?=\])"
+    r"(?:(?<![\w:\[])|(?<=\\[nt]))(?:[0-9A-Fa-f]{1,4}:){1,7}[0-9A-Fa-f:]{1,30}+(?!\w)"
+    r"|(?<=\[)[0-9A-Fa-f]{4}:[0-9A-Fa-f:]{2,34}(?=\])"
 )
-_CARD = r"(?<![\w.-])[2-6]\d{3}(?:\d{9,15}|(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{4,5})(?!\w)"
+_CARD = r"(?:(?<![\w.-])|(?<=\\[nt]))[2-6]\d{3}(?:\d{9,15}|(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{4,5})(?!\w)"
 _SHORTEST = len("a@b.cd")
 
 

@@ -43,7 +43,7 @@ class Transcript:
             given = {name: value for name, value in arguments.items() if value}
             said = self._redactor.data(msgspec.to_builtins({"arguments": given, "turns": self.turns, "result": result}))
             asked = "\n".join(_texts(said["arguments"]))
-            searchable = "\n".join([asked, *(turn.get("reply", "") for turn in said["turns"])])
+            searchable = "\n".join([asked, *(self._redactor.text(_prose(turn.reply)) for turn in self.turns)])
             summary = " ".join(asked[: 4 * _SUMMARY_CHARACTERS].split())[:_SUMMARY_CHARACTERS]
             call = msgspec.structs.replace(call, summary=summary, path=self._write(self.path, call, said))
         if self._database:
@@ -61,6 +61,14 @@ class Transcript:
             self.path = None
             return None
         return str(path)
+
+
+def _prose(reply: str) -> str:
+    """In JSON, the keys would match every search, and an escape would hide the word after it."""
+    try:
+        return "\n".join(_texts(msgspec.json.decode(reply, type=dict)))
+    except (msgspec.DecodeError, RecursionError):
+        return reply
 
 
 def _texts(value: object) -> Iterator[str]:

@@ -141,7 +141,7 @@ class McpClient:
         self.start(method, params)
         return self.next_result()[1]
 
-    def seconds_to_call(self, tool, **arguments):
+    def seconds_to_call(self, tool, /, **arguments):
         started = time.monotonic()
         self.request("tools/call", {"name": tool, "arguments": arguments})
         return time.monotonic() - started

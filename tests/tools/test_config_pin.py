@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.doors.test_mcp import with_client
+from tests.server.hosts import hosting
 
 REJECT = "config_pinning.reject_drift = true\n"
 BLOCKED = "CONFIG_PIN_DRIFT_BLOCKED"
@@ -120,6 +120,6 @@ def test_a_running_server_is_blocked_and_then_freed(configure, empty_repo, cli):
         return blocked, shown, await client.call_tool("scoreboard", {})
 
     configure(REJECT)
-    blocked, shown, freed = with_client(script)
+    blocked, shown, freed = hosting(script)
     assert (blocked.structured_content["error_code"], freed.is_error) == (BLOCKED, False)
     assert (shown.code, shown.out.split()[0]) == (4, "changed")

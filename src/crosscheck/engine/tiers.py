@@ -15,6 +15,8 @@ _PLACE_IN_VENDOR_TABLE = {"high": 0, "med": 1, "low": -1}
 async def cheapest(run: Run, tier: Tier, panel: Sequence[Panelist], *, asked_for: bool = False) -> Panelist:
     """With nobody in the tier, the panel's own cheapest. That is worth a warning if the caller asked for cheap mode."""
     candidates = _in_tier(run, tier, panel)
+    if asked_for and tier not in run.prices.tiers:  # or cheap mode would pay for what a subscription does for nothing
+        candidates += [each for each in panel if each.backend.traits.kind == "cli" and _price(each) == 0]
     if not candidates and asked_for:
         run.warn(f"No provider here has a known {tier}-tier model, so the panel's own models were used.")
     candidates = candidates or list(panel)

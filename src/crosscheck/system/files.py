@@ -8,11 +8,14 @@ from pathlib import Path
 from crosscheck.errors import CrosscheckError, ErrorCode
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes, mode: int | None = None) -> None:
     """Replaces the file, or a link in its place, rather than writing through it."""
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     try:
-        draft.write_bytes(content)
+        with draft.open("wb") as file:
+            if mode is not None:
+                draft.chmod(mode)
+            file.write(content)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

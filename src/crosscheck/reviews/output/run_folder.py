@@ -72,13 +72,14 @@ class RunFolder:
         return folder
 
     @classmethod
-    async def for_run(cls, run: Run, *, html: bool) -> "RunFolder":
-        if configured := run.settings.review.runs_dir:
+    async def for_run(cls, run: Run, *, html: bool, is_draft: bool = False) -> "RunFolder":
+        """Reviews of another operation's drafts are kept apart, so that they never push the user's own out."""
+        if not is_draft and (configured := run.settings.review.runs_dir):
             parent = Path(configured).expanduser()
             if not parent.is_absolute():
                 parent = confine(run.root or run.runtime.cwd, configured)
         else:
-            parent = await run.storage.folder() / "runs"
+            parent = await run.storage.folder() / ("drafts" if is_draft else "runs")
             run.on_close(when_idle(lambda: _prune(parent), at_the_latest=True))
         return cls(run, parent / run.id, html=html)
 

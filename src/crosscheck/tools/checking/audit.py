@@ -100,8 +100,7 @@ async def audit(
 ) -> Audit:
     """Grade a text against a rubric, by a model that did not write it."""
     rubric = rubric or list(DEFAULT_RUBRIC)
-    if len({_as_key(each.id) for each in rubric}) < len(rubric):
-        raise invalid_argument("Two items of the rubric have the same id.", "Give each its own.")
+    require_distinct_ids(rubric)
     text, source = await _subject(run, output_to_audit)
     authors = authorship(run, producing_panelists or (), source.authors if source else ())
     mode, judges = await seat_judges(
@@ -133,6 +132,11 @@ async def audit(
         validation_errors=[f"{j.name}: {why}." for j, r in zip(judges, replies, strict=True) if (why := _problem(r))],
         session_memory_marked_stale=await _retract(run, source, verdict),
     )
+
+
+def require_distinct_ids(rubric: Sequence[RubricItem]) -> None:
+    if len({_as_key(each.id) for each in rubric}) < len(rubric):
+        raise invalid_argument("Two items of the rubric have the same id.", "Give each its own.")
 
 
 async def _subject(run: Run, given: str | None) -> tuple[str, Deliverable | None]:

@@ -97,7 +97,8 @@ async def review(
         if named_folder:
             named_folder.save_failure(run, kind, error)
         raise
-    folder = named_folder or await RunFolder.for_run(run, html=not skip_html)
+    is_draft = run.parent is not None and snippet is not None
+    folder = named_folder or await RunFolder.for_run(run, html=not skip_html, is_draft=is_draft)
     label, afresh = Label(kind, run.mask(target or made.opened.target)), full or run.options.get("fresh", False)
     order = Order(label=label, quorum=quorum, judging=not skip_judge, afresh=afresh)
     # One snippet has nothing to do with the next.

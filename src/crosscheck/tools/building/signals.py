@@ -7,10 +7,8 @@ from msgspec import Struct
 
 from crosscheck.tools.building.graph import Node, Subtask
 
-_BLOCK = re.compile(
-    r'<signals>(?:((?:(?!<signals>).)*?)</signals>|(\s*\{\s*"add_nodes".*))',  # the second was never closed
-    re.DOTALL | re.IGNORECASE,
-)
+# A closed block, or one that was never closed, or a stray tag that could open one once its inside is gone.
+_BLOCK = re.compile(r'(?is)<signals>(?:((?:(?!<signals>).)*?)</signals>|(\s*\{\s*"add_nodes".*)|)')
 _REMOVED = "[signal removed]"  # in place of nothing, which could join the text around it into a new block
 _MAX_REQUESTS = 64
 _EXCERPT_CHARACTERS = 200
@@ -57,11 +55,12 @@ def _read_request(source: str, request: str, quotable: str) -> Node | Rejected:
         node = msgspec.json.decode(request, type=Subtask).as_node()
     except msgspec.DecodeError as error:
         return rejection(source, request, f"it is not valid: {error}")
-    if quotable and (_letters(request) in quotable or _letters(node.task) in quotable):
+    if quotable and _letters(node.task) in quotable:
         return rejection(source, request, "it is quoted from the input")
     return node
 
 
 def _letters(text: str) -> str:
-    """What stays the same when a model lays out again what it copies."""
-    return re.sub(r"\W+", "", text.casefold())
+    """What stays the same when a model lays out again, or escapes in another way, what it copies."""
+    spelt_out = re.sub(r"\\u([0-9a-fA-F]{4})", lambda escape: chr(int(escape[1], 16)), text)
+    return re.sub(r"\\[bfnrt]|\W", "", spelt_out.casefold())

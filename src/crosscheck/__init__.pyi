@@ -16,6 +16,9 @@ from crosscheck.errors import ErrorCode as ErrorCode
 from crosscheck.reviews.finding import Finding as Finding
 from crosscheck.reviews.result import Review as Review
 from crosscheck.server.app import build_server as build_server
+from crosscheck.tools.building.create import create as create
+from crosscheck.tools.building.create import create_cheap as create_cheap
+from crosscheck.tools.building.orchestrate import orchestrate as orchestrate
 from crosscheck.tools.checking.audit import audit as audit
 from crosscheck.tools.checking.fetch import fetch as fetch
 from crosscheck.tools.deliberation.confer import confer as confer

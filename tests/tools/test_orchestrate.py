@@ -22,7 +22,9 @@ def signal(*nodes):
 
 
 def test_a_goal_is_planned_run_and_recombined_with_models_words_only_in_fences(panel, call):
-    steered = says(nodes=[node("a", provider="xai", role="ZEBRA", task="ZEBRA"), *DIAMOND["nodes"][1:]])
+    steered = says(
+        nodes=[node("a", provider="xai", role="ZEBRA", task="ZEBRA", difficulty="Medium"), *DIAMOND["nodes"][1:]]
+    )
     play(panel, plan=steered, a=Reply("ZEBRA a"), b=Reply("ZEBRA b"), recombine=Reply("The guide."))
     result = call("orchestrate", "A guide.", context="For sailors.", session_id="s")
     assert (result.final, result.outcome, result.usage.calls) == ("The guide.", "ok", 6)

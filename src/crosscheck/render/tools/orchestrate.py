@@ -21,10 +21,10 @@ def show_orchestrate(page: Page, result: Orchestration) -> None:
     for each in result.reactive_rejected:
         show_item(page, ("!", "worry"), f"A signal from {each.source_node} was refused: {each.reason.rstrip('.')}.")
     show_errors(page, "Recombining", [result.synth_error] if result.synth_error else [])
-    if result.partial:
-        show_errors(page, "Partial", ["run it again to pay only for what is missing."])
     done = len(result.nodes) - len(result.missing)
-    show_footer(page, result, f"{done} of {count_of(len(result.nodes), 'node')} done")
+    show_footer(
+        page, result, "partial" if result.partial else "", f"{done} of {count_of(len(result.nodes), 'node')} done"
+    )
 
 
 def show_work(page: Page, final: str, nodes: Sequence[NodeResult], *, as_written: bool = False) -> None:

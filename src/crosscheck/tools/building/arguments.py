@@ -13,9 +13,7 @@ CheapMode = Annotated[bool, Arg("Give each subtask to the cheapest model that is
 FailFast = Annotated[bool, Arg("Start nothing more once a subtask has failed.", "")]
 MaxParallel = Annotated[Count | None, Arg(f"Subtasks at a time. Default: {DEFAULT_PARALLEL}.", "", metavar="N")]
 PlanOnly = Annotated[bool, Arg("Plan, say who would do what and at what cost, and stop.", "Plan and price only.")]
-Planner = Annotated[
-    str | None, Arg("Who plans and recombines. Default: the strongest panelist.", "Who plans.", metavar="NAME")
-]
+Planner = Annotated[str | None, Arg("Who plans and recombines. Default: the strongest panelist.", "", metavar="NAME")]
 Instruction = Annotated[Text, Arg("What to make.", "", positional=True, stdin=True)]
 
 

@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from crosscheck.backends.backend import estimate_tokens
 from crosscheck.backends.panelist import Panelist
-from crosscheck.backends.prices import Tier, Tokens
+from crosscheck.backends.prices import Tokens
 from crosscheck.tools.building.execution import NodeResult
-from crosscheck.tools.building.graph import ASSUMED_TOKENS
+from crosscheck.tools.building.graph import ASSUMED_TOKENS, Difficulty
 
 NOTE = (
     "No node was run. The figures assume typical sizes for each difficulty, plus the context; "
@@ -22,7 +22,7 @@ class Total(Struct, frozen=True):
     tokens: int
 
 
-def forecast(id_: str, difficulty: Tier, panelist: Panelist, context: str) -> NodeResult:
+def forecast(id_: str, difficulty: Difficulty, panelist: Panelist, context: str) -> NodeResult:
     assumed, listing = ASSUMED_TOKENS[difficulty], panelist.backend.listing(panelist.model)
     tokens = Tokens(assumed.prompt + (estimate_tokens(context) if context else 0), assumed.completion)
     return NodeResult(

@@ -2,22 +2,43 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from enum import auto
 from graphlib import CycleError, TopologicalSorter
-from typing import Annotated
+from typing import Annotated, Self, cast
 
 from msgspec import Meta, Struct
 
 from crosscheck.backends.prices import Tier, Tokens
 from crosscheck.engine.arguments import Text
 from crosscheck.engine.budget import tripped
+from crosscheck.engine.structured import Word
 from crosscheck.errors import CrosscheckError
 from crosscheck.settings.model import CircuitBreakers
-
-ASSUMED_TOKENS: dict[Tier, Tokens] = {"low": Tokens(800, 400), "med": Tokens(1500, 800), "high": Tokens(2500, 1500)}
 
 _MAX_NAMED = 10
 
 NodeId = Annotated[str, Meta(pattern=r"^\w[\w .-]*\Z", max_length=64)]
+
+
+class Difficulty(Word):
+    LOW = auto()
+    MED = auto()
+    HIGH = auto()
+
+    @classmethod
+    def _missing_(cls, value: object) -> Self | None:
+        return super()._missing_(str(value).lower().replace("medium", "med"))
+
+    @property
+    def tier(self) -> Tier:
+        return cast(Tier, self.value)
+
+
+ASSUMED_TOKENS = {
+    Difficulty.LOW: Tokens(800, 400),
+    Difficulty.MED: Tokens(1500, 800),
+    Difficulty.HIGH: Tokens(2500, 1500),
+}
 
 
 class Subtask(Struct, frozen=True):
@@ -25,7 +46,7 @@ class Subtask(Struct, frozen=True):
 
     id: NodeId
     task: Text
-    difficulty: Tier
+    difficulty: Difficulty
     role: str | None = None
     depends_on: list[NodeId] = []
 

@@ -21,7 +21,7 @@ from crosscheck.tools.building.arguments import DEFAULT_PARALLEL, CheapMode, Fai
 from crosscheck.tools.building.assignment import Assignment
 from crosscheck.tools.building.execution import Applied, Execution, NodeResult, Pace
 from crosscheck.tools.building.forecast import NOTE, forecast, total
-from crosscheck.tools.building.graph import Dag
+from crosscheck.tools.building.graph import Dag, Difficulty
 from crosscheck.tools.building.planning import make_plan, require_runnable
 from crosscheck.tools.building.routing import Routing
 from crosscheck.tools.building.signals import Rejected
@@ -72,10 +72,7 @@ async def orchestrate(
     untrusted_input: UntrustedInput = False,
     **_: Unpack[PanelArgs],
 ) -> Orchestration:
-    """Split a goal into subtasks, run them on several models and recombine.
-
-    If the result is `partial`, call again: only what is missing is paid for.
-    """
+    """Split a goal into subtasks for several models, and recombine."""
     if (goal is None) == (dag is None):
         raise invalid_argument("orchestrate takes exactly one of `goal` and `dag`.", "Give a goal to have it planned.")
     if dag:
@@ -114,12 +111,14 @@ async def orchestrate(
     final, error = await _recombine(run, lead, assignment, execution, nodes)
     if final:
         await session.deliver(run, final, [*(routing.of[each.id] for each in nodes if each.status == "ok"), lead])
+    if (missing or error) and run.parent is None:
+        run.warn("This is partial. Making the same call again reuses what the cache holds.")
     return replace(result, final=final, synth_error=error, partial=bool(missing or error))
 
 
 def _priced(planned: Orchestration, routing: Routing, lead: Panelist, context: str) -> Orchestration:
     nodes = [forecast(each.id, each.difficulty, routing.of[each.id], context) for each in planned.dag.nodes]
-    synth = forecast("recombine", "med", lead, context)
+    synth = forecast("recombine", Difficulty.MED, lead, context)
     whole = total([*nodes, synth])
     return replace(
         planned,

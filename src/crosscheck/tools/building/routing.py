@@ -40,5 +40,7 @@ class Routing:
         if not self._cheap:
             return self._panel[turn % len(self._panel)]
         if node.difficulty not in self._picks:
-            self._picks[node.difficulty] = await tiers.cheapest(self._run, node.difficulty, self._panel, asked_for=True)
+            self._picks[node.difficulty] = await tiers.cheapest(
+                self._run, node.difficulty.tier, self._panel, asked_for=True
+            )
         return self._picks[node.difficulty]

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import crosscheck
 from crosscheck.tools.building.documents import fair_share
 from crosscheck.tools.building.unwrapping import unwrapped
+from harness.local_servers import LocalServer
 from harness.model_server import Reply, opinion, says
 from harness.stand_ins import StandIns
 from harness.web_server import WebServer
@@ -210,6 +211,16 @@ def test_one_key_or_one_cli_is_enough_and_the_audit_says_what_it_is_worth(server
     result = call("create", "Write add().", target_path="add.py")
     assert (result.status, result.audit.mode, len(result.artifacts)) == ("success", "coalesced_self", 1)
     assert any("not independent" in each for each in result.warnings)
+
+
+def test_a_local_model_is_enough_and_its_window_bounds_the_documents(allow_port, configure, repo, call):
+    repo.write({"long.md": "word\n" * 20_000})
+    with LocalServer("llama_cpp") as local:
+        allow_port(local.port)
+        configure(f'review.llama_cpp_host = "{local.address}"')
+        crew(local)
+        result = call("create_cheap", "Write add().", documents=["long.md"], providers=["llama_cpp"])
+    assert (result.status, result.final, result.documents_ingested[0].truncated) == ("success", CODE, True)
 
 
 def test_create_cheap_from_the_command_line(panel, repo, cli):

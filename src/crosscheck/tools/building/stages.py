@@ -101,10 +101,13 @@ class Stages:
     async def _review(self, draft: str) -> Review | None:
         if self._asked["skip_review"]:
             return None
+        intent = self._run.mask(self._request)  # first, since half of a secret is not recognised
+        if len(intent) > _INTENT_CHARACTERS:
+            self._run.warn(f"The review saw only the first {_INTENT_CHARACTERS:,} characters of the request.")
         reviewing = review.within(
             self._run,
             snippet=draft,
-            intent=self._request[:_INTENT_CHARACTERS],
+            intent=intent[:_INTENT_CHARACTERS],
             extra_instructions=read_prompt(PROMPTS, "review"),
             providers=self._advisers,
             judge=self._crew.thrifty.name if self._crew.thrifty else self._asked["moderator"],

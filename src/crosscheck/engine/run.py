@@ -58,6 +58,8 @@ class Run:
         self.session_id: str | None = parent.session_id if parent else check_session_id(options.get("session_id"))
         self.started_at = time.time()
         self.canary: Canary = parent.canary if parent else Canary()
+        self.is_trial: bool = parent.is_trial if parent else False
+        """It tests a model, so a review in it neither reads nor leaves any history."""
         self.transcript: Transcript | None = None
         self.warnings: list[str] = []
         self.skipped: list[str] = []

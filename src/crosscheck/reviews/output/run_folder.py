@@ -5,6 +5,7 @@ import contextlib
 import itertools
 import re
 import shutil
+import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -74,7 +75,11 @@ class RunFolder:
     @classmethod
     async def for_run(cls, run: Run, *, html: bool, is_draft: bool = False) -> "RunFolder":
         """Reviews of another operation's drafts are kept apart, so that they never push the user's own out."""
-        if not is_draft and (configured := run.settings.review.runs_dir):
+        if run.is_trial:  # so many run at once that pruning could take the folder of one that has not finished
+            scratch = tempfile.TemporaryDirectory(prefix="crosscheck-trial-", ignore_cleanup_errors=True)
+            run.on_close(scratch.cleanup)
+            parent = Path(scratch.name)
+        elif not is_draft and (configured := run.settings.review.runs_dir):
             parent = Path(configured).expanduser()
             if not parent.is_absolute():
                 parent = confine(run.root or run.runtime.cwd, configured)

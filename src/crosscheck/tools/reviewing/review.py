@@ -102,6 +102,7 @@ async def review(
     label, afresh = Label(kind, run.mask(target or made.opened.target)), full or run.options.get("fresh", False)
     order = Order(label=label, quorum=quorum, judging=not skip_judge, afresh=afresh)
     # One snippet has nothing to do with the next.
-    memory = await Memory.of(run, made.opened.shared_dismissals) if snippet is None else Memory(run, None, ())
+    forgets = snippet is not None or run.is_trial
+    memory = Memory(run, None, ()) if forgets else await Memory.of(run, made.opened.shared_dismissals)
     pipeline = Pipeline(run, order, made, lineup, memory, folder)
     return await (pipeline.dry_run() if dry_run else pipeline.review())

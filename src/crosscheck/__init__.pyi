@@ -20,7 +20,10 @@ from crosscheck.tools.building.create import create as create
 from crosscheck.tools.building.create import create_cheap as create_cheap
 from crosscheck.tools.building.orchestrate import orchestrate as orchestrate
 from crosscheck.tools.checking.audit import audit as audit
+from crosscheck.tools.checking.bench import bench as bench
 from crosscheck.tools.checking.fetch import fetch as fetch
+from crosscheck.tools.checking.solve import solve as solve
+from crosscheck.tools.checking.verify import verify as verify
 from crosscheck.tools.deliberation.confer import confer as confer
 from crosscheck.tools.deliberation.coordinate import coordinate as coordinate
 from crosscheck.tools.deliberation.coordinate import triangulate as triangulate

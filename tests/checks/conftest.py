@@ -22,3 +22,9 @@ def allow(configure):
         configure("".join(f"fetch.{key} = {json.dumps(value)}\n" for key, value in settings.items()))
 
     return write
+
+
+@pytest.fixture
+def shell(bubblewrap, configure):
+    """The user has switched commands on."""
+    configure("shell.enabled = true\n")

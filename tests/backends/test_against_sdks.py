@@ -1,12 +1,16 @@
 """The vendors' SDKs judge both our mock's streams and our requests, so neither is only our own opinion."""
 
+import importlib
 import json
+import re
+from pathlib import Path
+from typing import get_args
 
 import anthropic
 import groq
 import openai
 import pytest
-from anthropic.types import RawMessageStreamEvent
+from anthropic.types import RawMessageStreamEvent, StopReason
 from anthropic.types.message_create_params import MessageCreateParamsStreaming
 from google import genai
 from google.genai import errors as gemini_errors
@@ -16,8 +20,11 @@ from openai.lib._pydantic import _ensure_strict_json_schema
 from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming
 from pydantic import TypeAdapter
 
-from harness.model_server import Reply, opinion
-from tests.samples import DIVISION
+import crosscheck
+from crosscheck.backends.wire import anthropic as our_anthropic
+from crosscheck.backends.wire import gemini as our_gemini
+from crosscheck.engine.structured import json_reader
+from harness.model_server import Reply
 
 TEXT = "Ünïcode and a reply long enough to come in more than one piece, with a\nline break. " * 2
 MESSAGES = [{"role": "system", "content": "s"}, {"role": "user", "content": "u"}]
@@ -164,14 +171,31 @@ def test_the_gemini_sdk_sends_the_same_request_as_we_do(server, requests_of):
     assert (theirs.path, "x-goog-api-key" in theirs.headers) == (ours.path, "x-goog-api-key" in ours.headers)
 
 
-def test_our_schemas_need_no_repair_by_the_sdks(panel, repo, review):
-    panel.respond = lambda call: opinion(DIVISION) if (call.purpose, call.vendor) == ("review", "openai") else None
-    review()
-    schemas = {call.purpose: call.schema for call in panel.calls}
-    assert set(schemas) == {"review", "examine", "judge"}
-    for schema in schemas.values():
-        copy = json.loads(json.dumps(schema))
+def test_every_finish_reason_that_can_end_a_text_reply_is_known():
+    assert set(get_args(StopReason)) - set(our_anthropic.ENDINGS) == {"tool_use", "pause_turn"}
+    unlisted = {reason.value for reason in gemini_types.FinishReason} - set(our_gemini.ENDINGS)
+    unexplained = {reason for reason in unlisted if not re.search("IMAGE|TOOL|FUNCTION|SIGNATURE", reason)}
+    assert unexplained == {"FINISH_REASON_UNSPECIFIED", "OTHER", "MALFORMED_RESPONSE"}
+
+
+def reply_types():
+    """Every type that the source hands to `json_reader` by name."""
+    root = Path(crosscheck.__file__).parent
+    for path in root.rglob("*.py"):
+        for name in re.findall(r"json_reader\((_?[A-Z]\w+)", path.read_text(encoding="utf-8")):
+            module = ".".join(path.relative_to(root.parent).with_suffix("").parts)
+            yield getattr(importlib.import_module(module), name)
+
+
+def test_our_schemas_need_no_repair_by_the_sdks():
+    schemas = [json_reader(reply_type).schema for reply_type in reply_types()]
+    assert len(schemas) >= 10
+    for schema in schemas:
+        text = json.dumps(schema)
+        copy = json.loads(text)
         assert _ensure_strict_json_schema(copy, path=(), root=copy) == schema
         # Anthropic's SDK drops a `type` that an `enum` makes redundant; Gemini needs it.
-        without_it = json.loads(json.dumps(schema).replace('"type": "string", "enum"', '"enum"'))
-        assert anthropic.transform_schema(json.loads(json.dumps(schema))) == without_it
+        without_it = json.loads(text.replace('"type": "string", "enum"', '"enum"'))
+        assert anthropic.transform_schema(json.loads(text)) == without_it
+        assert '"properties": {}' not in text, "no vendor's strict mode has objects with free keys"
+        assert not re.search(r'"(reasoning|thinking|thoughts)":', text), "Claude refuses to hand over its reasoning"

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from crosscheck import CrosscheckError
+from crosscheck.backends import api_errors
 from harness.model_server import Reply, opinion
 from tests.samples import DIVISION
 
@@ -15,6 +16,7 @@ QUOTA_CODES = {
     "openai": "insufficient_quota",
     "gemini": "GenerateRequestsPerDayPerProjectPerModel-FreeTier",
 }
+OVER_THE_MINUTE = "Request too large for model `m` on tokens per minute (TPM): Limit 8000, Requested 90000."
 SSE = {"content-type": "text/event-stream"}
 
 # The text of most is a complete, clean review: only the way in which it ends says that it cannot be trusted.
@@ -86,6 +88,24 @@ def test_a_retry_after_beyond_the_deadline_is_reported_instead_of_awaited(panel,
     assert (answer.error_kind, answer.retry_after_s, answer.attempts) == ("rate_limit", 3600, 1)
 
 
+@pytest.mark.parametrize(
+    ("headers", "seconds"),
+    [
+        ({"retry-after": "2", "retry-after-ms": "1500"}, 1.5),
+        ({"retry-after": "Mon, 01 Jan 2001 00:00:00 GMT"}, 0),
+        ({"retry-after": "Mon, 01 Jan 99999999999999999999 00:00:00 GMT"}, None),
+        ({"retry-after": "nan"}, None),
+    ],
+)
+def test_the_forms_of_retry_after(headers, seconds):
+    assert api_errors.from_status(429, headers, "").retry_after_s == seconds
+
+
+def test_a_server_that_says_not_to_retry_is_obeyed(panel, repo, review):
+    panel.respond = lambda call: Reply(status=500, headers={"x-should-retry": "false"})
+    assert review(providers=["anthropic"]).reviews[0].attempts == 1
+
+
 def test_the_retry_after_invalid_output_quotes_the_errors(panel, repo, review):
     replies = iter([opinion(DIVISION | {"severity": "dire"}), opinion(DIVISION)])
     panel.respond = lambda call: next(replies)
@@ -145,7 +165,16 @@ def test_a_cap_spent_on_thinking_says_so(panel, repo, review):
         ("openrouter", 402, {"error": {"code": 402}}, {}, "quota"),
         ("openrouter", 402, {"error": {"code": 402}}, {"retry-after": "0"}, "rate_limit"),
         ("openrouter", 200, {"error": {"code": 429, "message": "Upstream"}}, {}, "rate_limit"),
-        ("groq", 413, {"error": {"code": "rate_limit_exceeded"}}, {}, "too_large"),
+        ("openrouter", 403, {"error": {"metadata": {"error_type": "content_policy_violation"}}}, {}, "refusal"),
+        ("openrouter", 400, {"error": {"metadata": {"raw": "prompt is too long"}}}, {}, "too_large"),
+        ("groq", 413, {"error": {"code": "rate_limit_exceeded", "message": OVER_THE_MINUTE}}, {}, "too_large"),
+        ("openai", 429, {"error": {"code": "rate_limit_exceeded", "message": OVER_THE_MINUTE}}, {}, "too_large"),
+        ("anthropic", 400, {"error": {"message": "Your credit balance is too low to access the API."}}, {}, "quota"),
+        ("anthropic", 400, {"error": {"message": "prompt is too long: 1200000 tokens > 1000000"}}, {}, "too_large"),
+        ("anthropic", 409, {"error": {"type": "conflict_error"}}, {}, "server"),
+        ("xai", 400, {"code": "invalid-argument", "error": "Incorrect API key provided: xa***jU."}, {}, "auth"),
+        ("xai", 429, {"error": "Your team has either used all available credits or reached its limit."}, {}, "quota"),
+        ("xai", 400, {"error": "A lone surrogate: \ud800"}, {}, "client"),
         ("groq", 400, {"error": {"code": "json_validate_failed"}}, {}, "invalid_output"),
         ("mistral", 422, {"detail": [{"msg": "bad"}]}, {}, "client"),
         ("xai", 502, "<html>", {}, "server"),

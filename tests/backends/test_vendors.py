@@ -10,6 +10,7 @@ from crosscheck import CrosscheckError
 from crosscheck.backends import api_errors
 from crosscheck.backends.vendors import VENDORS
 from harness.model_server import Reply, opinion
+from tests.malformed import JSON
 from tests.samples import DIVISION
 
 NAMES = [vendor.name for vendor in VENDORS]
@@ -55,6 +56,35 @@ def test_each_vendor_gets_its_own_dialect(server, keys, repo, review):
     assert set(body["mistral"]) == {"model", "messages", "max_tokens", "response_format", "stream"}
     assert (body["groq"]["stream"], body["groq"]["max_completion_tokens"]) == (False, 16_384)
     assert (body["openai"]["store"], body["openai"]["max_completion_tokens"]) == (False, 32_000)
+    assert body["openrouter"]["plugins"] == [{"id": "context-compression", "enabled": False}]
+
+
+@pytest.mark.parametrize(
+    ("vendor", "variable", "header", "value"),
+    [
+        ("gemini", "GOOGLE_API_KEY", "x-goog-api-key", "k"),
+        ("anthropic", "ANTHROPIC_AUTH_TOKEN", "authorization", "Bearer k"),
+    ],
+)
+def test_an_sdks_other_key_variable_serves_only_when_the_vendor_is_named(
+    server, keys, confer, monkeypatch, vendor, variable, header, value
+):
+    keys("openai", vendor)
+    monkeypatch.delenv(f"{vendor.upper()}_API_KEY")
+    monkeypatch.setenv(variable, "k")
+    confer()
+    assert not server.calls_for(vendor=vendor)
+    confer(providers=[vendor])
+    assert server.calls[-1].headers[header] == value and "x-api-key" not in server.calls[-1].headers
+
+
+def test_the_address_and_the_account_that_an_sdk_would_use_are_used(panel, confer, monkeypatch):
+    monkeypatch.delenv("GEMINI_BASE_URL")
+    monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", panel.base_url("gemini"))
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "proj_1")
+    confer()
+    projects = {call.vendor: call.headers.get("openai-project") for call in panel.calls}
+    assert projects == {"anthropic": None, "openai": "proj_1", "gemini": None}
 
 
 def test_an_endpoint_from_the_config_needs_no_key_and_has_no_price(server, configure, confer):
@@ -87,6 +117,27 @@ def test_a_parameter_that_is_turned_down_is_dropped_once_and_said(
     assert result.verdict == "approve" and note in result.warnings[0]
 
 
+def test_an_effort_that_a_model_lacks_becomes_its_highest_and_not_its_default(panel, repo, review):
+    refusal = Reply("Unsupported value for 'reasoning_effort'", status=400)
+    panel.respond = lambda call: None if call.body["reasoning_effort"] == "high" else refusal
+    assert review(providers=["openai"], effort="max").verdict == "approve"
+    assert [call.body["reasoning_effort"] for call in panel.calls] == ["max", "xhigh", "high"]
+
+
+@pytest.mark.parametrize(
+    ("vendor", "status", "complaint", "cap"),
+    [
+        ("groq", 413, "Request too large on tokens per minute (TPM): Limit 8000, Requested 17384, please reduce", 7000),
+        ("openrouter", 402, "You requested up to 32000 tokens, but can only afford 5000.", 5000),
+    ],
+)
+def test_an_output_cap_beyond_a_small_plan_is_lowered_to_fit(server, keys, confer, vendor, status, complaint, cap):
+    keys(vendor)
+    server.respond = lambda call: Reply(complaint, status=status) if call.body["max_completion_tokens"] > cap else None
+    result = confer()
+    assert result.answers[0].response and f"asked for {cap}" in result.warnings[0]
+
+
 def test_a_server_that_complains_of_everything_is_given_up_on(panel, repo, review):
     complaint = "unknown: effort response_format stream_options store max_tokens max_completion_tokens 9000"
     panel.respond = lambda call: Reply(complaint, status=400)
@@ -103,16 +154,6 @@ def test_reasoning_chunks_in_a_content_list_are_not_the_answer(server, keys, con
     (answer,) = confer().answers
     assert (answer.response, answer.usage.estimated) == ("Yes.", True)
     assert answer.usage.prompt_tokens > 0, "usage that was not reported is estimated, not zero"
-
-
-JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.text(max_size=8),
-    lambda inner: (
-        st.lists(inner, max_size=3)
-        | st.dictionaries(st.sampled_from(["error", "code", "type", "message", "details", "retryDelay"]), inner)
-    ),
-    max_leaves=8,
-)
 
 
 @given(st.integers(300, 599), JSON, st.text(max_size=12))

@@ -9,18 +9,15 @@ from hypothesis import strategies as st
 
 from crosscheck.backends.lanes import adapter, failures
 from crosscheck.backends.lanes.adapter import Output
+from crosscheck.backends.lanes.adapters import gemini
 from crosscheck.backends.prices import Tokens
 from harness.stand_in_program import failure, lines, transcript
 from harness.stand_ins import PROGRAMS
+from tests.malformed import replace_a_field
 from tests.samples import DIVISION
 
 ANSWERING = [slug for slug in PROGRAMS if slug != "coderabbit"]
 REVIEW = json.dumps({"findings": [DIVISION]})
-JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from(["", "a", "success"]) | st.just("\ud800"),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["type", "text", "\ud800"]), inner),
-    max_leaves=3,
-)
 
 
 def parse(slug, stdout, stderr=""):
@@ -39,20 +36,33 @@ def test_output_that_is_cut_short_is_never_a_success(slug, data):
     assert parse(slug, whole[: data.draw(st.integers(0, len(whole) - 1))]).failure
 
 
-def places(value):
-    for key, inner in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
-        yield value, key
-        yield from places(inner)
+@pytest.mark.parametrize("slug", PROGRAMS)
+def test_output_with_a_damaged_event_is_never_a_success(slug):
+    events = transcript(slug, REVIEW, "m").splitlines(keepends=True)
+    for at, event in enumerate(events):
+        assert parse(slug, "".join([*events[:at], event[:12] + "\n", *events[at + 1 :]])).failure
+
+
+@pytest.mark.parametrize(
+    ("slug", "unit"),
+    [("codex", "Codex initialized with event "), ("opencode", "message=stream providerID=a modelID=b ")],
+)
+def test_a_long_line_of_near_misses_in_a_log_is_read_once(slug, unit):
+    assert parse(slug, "", unit * 100_000).model is None
+
+
+def test_gemini_mentions_of_real_files_are_escaped_in_one_pass(tmp_path):
+    (tmp_path / "a.py").touch()
+    noise = "@" * 1_000_000
+    assert gemini._without_attachments(f'@a.py @b.py @"a.py" {noise}', tmp_path) == f'\\@a.py @b.py \\@"a.py" {noise}'
 
 
 @settings(max_examples=300)
-@given(st.sampled_from(list(PROGRAMS)), st.booleans(), JSON, st.data())
-def test_a_field_of_any_type_gives_a_completion_that_can_be_stored(slug, failed, value, data):
+@given(st.sampled_from(list(PROGRAMS)), st.booleans(), st.data())
+def test_a_field_of_any_type_gives_a_completion_that_can_be_stored(slug, failed, data):
     printed = failure(slug, "No.", 500) if failed else transcript(slug, REVIEW, "m")
     events = [json.loads(line) for line in printed.splitlines()]
-    everywhere = list(places(events))
-    holder, key = everywhere[data.draw(st.integers(0, len(everywhere) - 1))]
-    holder[key] = value
+    replace_a_field(events, data)
     completion = parse(slug, "\n".join(map(json.dumps, events)))
     assert msgspec.json.encode(completion) and (completion.cost_usd or 0) >= 0
 
@@ -107,13 +117,29 @@ def test_antigravity_may_leave_newlines_unescaped():
     assert parse("antigravity", '{"status": "SUCCESS", "response": "One.\nTwo."}').text == "One.\nTwo."
 
 
+def test_antigravity_stopping_at_a_denied_tool_is_not_a_success():
+    stopped = {"status": "SUCCESS", "response": "I will run the tests.", "denied_actions": [{"action": "command"}]}
+    assert parse("antigravity", lines(stopped)).failure.message.endswith("needs your approval: command")
+
+
 def test_coderabbit_findings_get_a_line_and_a_title_from_their_instructions():
     (finding,) = json.loads(parse("coderabbit", transcript("coderabbit", REVIEW, "m")).text)["findings"]
     assert (finding["title"], finding["line"], finding["severity"]) == (DIVISION["title"], 6, "high")
+    said = "Verify each finding.\n\nReview comment at @shop.py at line 2:\nGuard the division."
+    printed = lines({"type": "finding", "codegenInstructions": said}, {"type": "complete", "status": "review_completed"})
+    (finding,) = json.loads(parse("coderabbit", printed).text)["findings"]
+    assert (finding["title"], finding["line"]) == ("Guard the division", 2)
 
 
 @pytest.mark.parametrize(
-    "ending", [{"status": "review_skipped"}, {"outcome": "failed"}, {"unreviewedFileCount": 2}, {"findings": 1}]
+    "ending",
+    [
+        {"status": "review_skipped"},
+        {"status": "review_cancelled"},
+        {"outcome": "failed"},
+        {"unreviewedFileCount": 2},
+        {"findings": 1},
+    ],
 )
 def test_a_coderabbit_review_that_is_not_whole_is_not_clean(ending):
     assert parse("coderabbit", lines({"type": "complete"} | ending)).failure

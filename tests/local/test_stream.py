@@ -39,7 +39,7 @@ def complete(allow_port):
         async with await asyncio.start_server(answer, "127.0.0.1", 0) as server:
             port, http = server.sockets[0].getsockname()[1], Http()
             allow_port(port)
-            route = Route(f"http://127.0.0.1:{port}/api/chat", ollama, None, None)
+            route = Route(f"http://127.0.0.1:{port}/api/chat", ollama, {}, None)
             completion = await send(http, route, Request(Prompt("", ""), "m", 9), {}, Context(lambda size: None, None))
             await http.close()
             return completion

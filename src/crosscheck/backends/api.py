@@ -15,18 +15,18 @@ _WIRES: dict[str, WireFormat] = {"anthropic": anthropic, "openai": openai, "gemi
 
 
 class ApiBackend:
-    traits = Traits()
-
     def __init__(self, vendor: Vendor, env: Environment, http: Http, prices: Prices) -> None:
         self._vendor = vendor
         self._wire = _WIRES[vendor.wire]
         self._env = env
         self._http = http
         self._prices = prices
-        self._key = env.get(vendor.key_variable) if vendor.key_variable else None
-        self._url_variable = f"{vendor.name.upper().replace('-', '_')}_BASE_URL"
-        self._base_url = (env.get(self._url_variable) or vendor.base_url).rstrip("/")
+        self._key_variable, self._key = _first_set(env, vendor.key_variable, vendor.other_key_variable)
+        url_variable = f"{vendor.name.upper().replace('-', '_')}_BASE_URL"
+        self._url_variable, base_url = _first_set(env, url_variable, vendor.other_url_variable)
+        self._base_url = (base_url or vendor.base_url).rstrip("/")
         self.name = vendor.name
+        self.traits = Traits(joins="all" if self._key and self._key_variable != vendor.key_variable else "detected")
         self.models = tuple(vendor.models)
         self.identity = f"{self._base_url} {self._key}"
         self.secrets = (self._key,) if self._key else ()
@@ -42,10 +42,10 @@ class ApiBackend:
             if placeholder:
                 return Probe(problem=f"{variable} holds the unexpanded placeholder {placeholder}", misconfigured=True)
             return Probe(problem=f"{variable} is not set")
-        if problem := why_not_a_key(variable, self._key):
+        if problem := why_not_a_key(self._key_variable, self._key):
             return Probe(problem=problem, misconfigured=True)
         if not is_http_url(self._base_url):
-            source = self._url_variable if self._env.get(self._url_variable) else f"endpoints.{self.name}.base_url"
+            source = self._url_variable or f"endpoints.{self.name}.base_url"
             return Probe(problem=f"{source} is not an http:// or https:// address", misconfigured=True)
         return Probe()
 
@@ -65,5 +65,17 @@ class ApiBackend:
         vendor = self._vendor
         request = vendor.within_limits(request)
         url = self._base_url + vendor.path.format(model=quote((request.model or "").removeprefix("models/"), ""))
-        route = Route(url, self._wire, self._key, vendor.key_variable)
+        route = Route(url, self._wire, self._headers(), self._key_variable)
         return await send(self._http, route, request, self._wire.body(vendor, request), context)
+
+    def _headers(self) -> dict[str, str]:
+        named = {header: self._env.get(variable) for header, variable in self._vendor.header_variables.items()}
+        headers = {header: value for header, value in named.items() if value}
+        if (self._key_variable or "").endswith("_AUTH_TOKEN"):  # a bearer token, whatever the wire format
+            return headers | self._wire.headers(None) | openai.headers(self._key)
+        return headers | self._wire.headers(self._key)
+
+
+def _first_set(env: Environment, *variables: str | None) -> tuple[str | None, str | None]:
+    """Its name and its value."""
+    return next(((name, value) for name in variables if name and (value := env.get(name))), (None, None))

@@ -1,26 +1,27 @@
 """One request over HTTP in any wire format, read into a completion. APIs and local servers both use it."""
 
-import math
+from collections.abc import Mapping
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from crosscheck.backends import api_errors
-from crosscheck.backends.amendments import amend
+from crosscheck.backends.amendments import amend, fit_allowance
 from crosscheck.backends.backend import Completion, Context, Request
 from crosscheck.backends.prices import Tokens
-from crosscheck.backends.reply import Failure, FailureKind
+from crosscheck.backends.reply import MAX_QUOTED_CHARACTERS, Failure, FailureKind
 from crosscheck.backends.wire.format import Received, WireFormat
 from crosscheck.system.http import BodyError, Http, NetworkError, StatusError, host_of
 
 MAX_REPLY_CHARACTERS = 2_000_000
+_IMPLAUSIBLE_USD = 1e6
 
 
 class Route(Struct, frozen=True):
     url: str
     wire: WireFormat
-    key: str | None
+    headers: Mapping[str, str]
     key_variable: str | None
 
 
@@ -40,7 +41,7 @@ async def send(http: Http, route: Route, request: Request, body: dict[str, Any],
 
     failure = None
     try:
-        await http.post(route.url, wire.headers(route.key), body, on_event)
+        await http.post(route.url, route.headers, body, on_event)
     except StatusError as error:
         return _turned_down(route, request, body, error)
     except NetworkError as error:
@@ -54,16 +55,17 @@ async def send(http: Http, route: Route, request: Request, body: dict[str, Any],
 
 
 def _read(wire: WireFormat, event: Any, received: Received) -> None:
+    earlier = received.ending
     try:
         received.error = received.error or event.get("error")
         wire.read(event, received)
-        if not all(
-            isinstance(text, str) for text in (received.model or "", received.ending or "", *received.text[-1:])
-        ):
+        if not all(isinstance(text or "", str) for text in (received.model, received.ending, received.refusal)):
             raise TypeError
     except (AttributeError, KeyError, TypeError) as error:
         received.text, received.model = [], None
         raise BodyError(f"unexpected event {str(event)[:120]}") from error
+    if wire.ENDINGS.get(earlier or ""):  # a gateway may add a "stop" of its own after the model's "length"
+        received.ending = earlier
     if received.characters > MAX_REPLY_CHARACTERS:
         raise BodyError(f"the reply is longer than {MAX_REPLY_CHARACTERS:,} characters")
 
@@ -72,8 +74,8 @@ def _turned_down(route: Route, request: Request, body: dict[str, Any], error: St
     failure = api_errors.from_status(error.status, error.headers, error.body)
     if failure.kind is FailureKind.AUTH and route.key_variable:
         failure = replace(failure, message=f"{failure.message.rstrip('.')}. Check {route.key_variable}.")
-    amendment = None
-    if failure.kind is FailureKind.CLIENT and error.status in (400, 422):
+    amendment = fit_allowance(request, error.body)
+    if failure.kind in (FailureKind.CLIENT, FailureKind.TOO_LARGE) and error.status in (400, 422):
         amendment = amend(request, error.body, " ".join(_parameter_names(body)))
     return Completion(failure=failure, tokens=Tokens(), amendment=amendment)
 
@@ -84,7 +86,9 @@ def _how_it_ended(wire: WireFormat, request: Request, received: Received) -> Fai
         return api_errors.from_stream(received.error)
     kind = wire.ENDINGS.get(received.ending or "", FailureKind.SERVER)
     if received.refusal or kind is FailureKind.REFUSAL:
-        return Failure(FailureKind.REFUSAL, f"the model refused: {received.refusal[:400] or received.ending}")
+        return Failure(
+            FailureKind.REFUSAL, f"the model refused: {received.refusal[:MAX_QUOTED_CHARACTERS] or received.ending}"
+        )
     if received.ending is None:
         return Failure(FailureKind.STREAM_CUT, "the stream ended before the reply was finished")
     if kind is FailureKind.TRUNCATED:
@@ -118,7 +122,7 @@ def _reported_cost(usage: dict[str, Any]) -> float | None:
         cost = float(usage["cost"])
     else:
         return None
-    return cost if math.isfinite(cost) and cost >= 0 else None
+    return cost if 0 <= cost < _IMPLAUSIBLE_USD else None
 
 
 def _parameter_names(body: dict[str, Any]) -> list[str]:

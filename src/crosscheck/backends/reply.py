@@ -10,6 +10,9 @@ from msgspec.structs import replace
 
 T = TypeVar("T")
 
+MAX_QUOTED_CHARACTERS = 400
+"""How much of a server's or a program's own words goes into a failure's message."""
+
 ErrorKind = Literal["auth", "rate_limit", "server", "client", "timeout", "network", "parse", "other"]
 ModelSource = Literal["served", "pinned", "banner", "transcript", "unknown"]
 
@@ -47,6 +50,7 @@ _KINDS_BY_STATUS = {
     402: FailureKind.QUOTA,
     403: FailureKind.AUTH,
     408: FailureKind.SERVER,
+    409: FailureKind.SERVER,
     413: FailureKind.TOO_LARGE,
     429: FailureKind.RATE_LIMIT,
 }

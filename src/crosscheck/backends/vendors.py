@@ -1,6 +1,6 @@
 """The API vendors. A new one that speaks a known wire format is one more row."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,8 +15,14 @@ class Vendor(Struct, frozen=True, kw_only=True):
     wire: Literal["anthropic", "openai", "gemini"] = "openai"
     base_url: str
     """As that vendor's own SDK takes it; `<NAME>_BASE_URL` replaces it."""
+    other_url_variable: str | None = None
+    """Where its SDK has another name for that."""
     path: str = "/chat/completions"
     key_variable: str | None
+    other_key_variable: str | None = None
+    """Its SDK reads this one too. People set it for other services, so it puts nobody on a panel unasked."""
+    header_variables: dict[str, str] = {}
+    """Headers that its SDK fills in, and the variable for each."""
     price_id: str | None
     """Its id in `genai-prices`."""
     models: dict[str, Listing]
@@ -29,6 +35,7 @@ class Vendor(Struct, frozen=True, kw_only=True):
     cap_parameter: Literal["max_completion_tokens", "max_tokens"] = "max_completion_tokens"
     without: frozenset[str] = frozenset()
     streams_structured_output: bool = True
+    extra_body: dict[str, Any] = {}
 
     def within_limits(self, request: Request) -> Request:
         return replace(
@@ -46,6 +53,7 @@ VENDORS = (
         base_url="https://api.anthropic.com",
         path="/v1/messages",
         key_variable="ANTHROPIC_API_KEY",
+        other_key_variable="ANTHROPIC_AUTH_TOKEN",
         price_id="anthropic",
         models={
             "claude-opus-5-6": Listing(1_000_000, (4, 20)),
@@ -57,6 +65,7 @@ VENDORS = (
         name="openai",
         base_url="https://api.openai.com/v1",
         key_variable="OPENAI_API_KEY",
+        header_variables={"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"},
         price_id="openai",
         models={
             "gpt-6.2-sol": Listing(1_050_000, (2, 10)),
@@ -68,9 +77,11 @@ VENDORS = (
         name="gemini",
         wire="gemini",
         base_url="https://generativelanguage.googleapis.com",
+        other_url_variable="GOOGLE_GEMINI_BASE_URL",
         # Not v1, the SDK's default, which lacks aliases such as gemini-pro-latest.
         path="/v1beta/models/{model}:streamGenerateContent?alt=sse",
         key_variable="GEMINI_API_KEY",
+        other_key_variable="GOOGLE_API_KEY",
         price_id="google",
         models={
             "gemini-4-hydrogen": Listing(1_048_576, (1.5, 7.5)),
@@ -96,8 +107,11 @@ VENDORS = (
         models={
             "anthropic/claude-sonnet-5.6": Listing(1_000_000, (2, 10)),
             "openai/gpt-6.1-sol": Listing(1_050_000, (2, 10)),
+            "openai/gpt-6-luna": Listing(1_050_000, (0.1, 0.5)),
         },
         without=frozenset({"store", "stream_options"}),
+        # Where this is on, the middle of a prompt that does not fit is dropped without a word.
+        extra_body={"plugins": [{"id": "context-compression", "enabled": False}]},
     ),
     Vendor(
         name="deepseek",
@@ -114,7 +128,11 @@ VENDORS = (
         path="/v1/chat/completions",
         key_variable="MISTRAL_API_KEY",
         price_id="mistral",
-        models={"mistral-large-4": Listing(1_048_576, (0.7, 2.1)), "mistral-5-flash": Listing(1_000_000, (0.21, 0.6))},
+        models={
+            "mistral-large-4": Listing(1_048_576, (0.7, 2.1)),
+            "mistral-5-flash": Listing(1_000_000, (0.21, 0.6)),
+            "mistral-5-nano": Listing(1_000_000, (0.105, 0.3)),
+        },
         cap_parameter="max_tokens",
         without=frozenset({"store", "stream_options"}),
     ),

@@ -1,5 +1,6 @@
 """Reads the JSON that CLIs print. Its shape drifts between versions, so a field of another type counts as absent."""
 
+import contextlib
 import json
 from pathlib import Path
 from typing import Any
@@ -61,8 +62,13 @@ def read_file(path: Path) -> Fields:
 
 
 def read_lines(text: str) -> list[Fields]:
-    # Not splitlines: that also splits at U+2028 and others, which JSON leaves unescaped.
-    return [event for line in text.split("\n") if line.startswith("{") and (event := read_object(line))]
+    """The events before the first damaged one, so that a stream with a hole in it has no ending."""
+    decoder, events = json.JSONDecoder(strict=False), []
+    with contextlib.suppress(ValueError, RecursionError):
+        for line in text.split("\n"):  # splitlines also splits at U+2028 and others, which JSON leaves unescaped
+            if line.startswith('{"'):
+                events.append(Fields(decoder.decode(line)))
+    return events
 
 
 def of_type(events: list[Fields], kind: str) -> list[Fields]:

@@ -4,12 +4,14 @@ import re
 
 from msgspec.structs import replace
 
+from crosscheck.backends.api_errors import kind_of_words
 from crosscheck.backends.lanes.manifest import Manifest
-from crosscheck.backends.reply import Failure, FailureKind, kind_of_status
+from crosscheck.backends.reply import MAX_QUOTED_CHARACTERS, Failure, FailureKind, kind_of_status
 
 UNFINISHED = Failure(FailureKind.STREAM_CUT, "its output ended before the answer did")
+CUT_OFF = Failure(FailureKind.TRUNCATED, "the reply was cut off at the model's output limit")
+REFUSED = Failure(FailureKind.REFUSAL, "the model refused")
 
-_MAX_MESSAGE_CHARACTERS = 400
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]")
 _NOISE = re.compile(r"^([ \t]+at |\S+Z +(level=)?INFO |Warning: .*terminal|Reading prompt from stdin).*", re.MULTILINE)
 _STATUS = re.compile(r"""(?:status|HTTP|API Error|"code")\W{0,3}([45]\d\d)\b""", re.IGNORECASE)
@@ -19,12 +21,12 @@ _REFUSED_ARGUMENT = re.compile(
     r"|^Positionals:",  # OpenCode answers with its help and no more
     re.IGNORECASE | re.MULTILINE,
 )
-# These say more than the status does: a spent plan comes as a 429, and Gemini's bad key as a 400.
+# Like the APIs' words, which a CLI passes on, these say more than the status does: a spent plan comes as a 429.
 _BEFORE_STATUS = {
-    FailureKind.QUOTA: r"usage limit|hit your .{0,20}limit|credit balance|insufficient.quota|daily quota",
-    FailureKind.TOO_LARGE: r"input_too_large|prompt is too long|context.length.exceeded|context window|too many files",
+    FailureKind.QUOTA: r"usage limit|hit your .{0,20}limit|insufficient.quota|daily quota",
+    FailureKind.TOO_LARGE: r"input_too_large|context.length.exceeded|context window|too many files",
     FailureKind.TRUNCATED: r"output token maximum",
-    FailureKind.AUTH: r"API key not valid|no longer supported for .{0,40}(individuals|accounts)|IneligibleTier",
+    FailureKind.AUTH: r"no longer supported for .{0,40}(individuals|accounts)|IneligibleTier",
 }
 _WITHOUT_STATUS = {
     FailureKind.AUTH: r"not (logged|signed) in|(log|sign) ?in again|/login|authenticat|unauthorized|auth method"
@@ -40,11 +42,11 @@ def from_words(said: str, status: int | None = None) -> Failure:
     """For a parser: the failure that an error message, and any HTTP status beside it, stand for."""
     if status is None and (found := _STATUS.search(said)):
         status = int(found[1])
-    kind = _matching(_BEFORE_STATUS, said)
+    kind = kind_of_words(said, _BEFORE_STATUS) or kind_of_words(said)
     if kind is None and status is not None:
         kind = kind_of_status(status)
-    message = one_line(said)[:_MAX_MESSAGE_CHARACTERS] or "it failed without saying why"
-    return Failure(kind or _matching(_WITHOUT_STATUS, said) or FailureKind.CLIENT, message)
+    message = one_line(said)[:MAX_QUOTED_CHARACTERS] or "it failed without saying why"
+    return Failure(kind or kind_of_words(said, _WITHOUT_STATUS) or FailureKind.CLIENT, message)
 
 
 def from_exit(manifest: Manifest, exit_code: int, said: str) -> Failure:
@@ -90,12 +92,8 @@ def how_to_update(manifest: Manifest) -> str:
 def last_words(said: str) -> str:
     """The end of a program's output, to follow a sentence about it."""
     text = one_line(_NOISE.sub("", said)).rstrip(".")
-    return f": {text[-_MAX_MESSAGE_CHARACTERS:]}" if text else ""
+    return f": {text[-MAX_QUOTED_CHARACTERS:]}" if text else ""
 
 
 def one_line(text: str) -> str:
     return " ".join(_ESCAPES.sub("", text).encode(errors="replace").decode().split())
-
-
-def _matching(patterns: dict[FailureKind, str], said: str) -> FailureKind | None:
-    return next((kind for kind, pattern in patterns.items() if re.search(pattern, said, re.IGNORECASE)), None)

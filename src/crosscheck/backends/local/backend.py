@@ -91,12 +91,13 @@ class LocalBackend:
         vendor = compatible_vendor(self.name, Endpoint(self._url, model.name))
         vendor = replace(vendor, top_effort="high", max_output_tokens=self._output_cap)
         request = vendor.within_limits(request)
-        body = self._dialect.WIRE.body(vendor, replace(request, model=model.name))
+        wire = self._dialect.WIRE
+        body = wire.body(vendor, replace(request, model=model.name))
         size = model.window or ASSUMED_WINDOW
         if product.sizes_window:
             size = body["options"]["num_ctx"] = self._window_for(request, model)
             self._seated[request.model] = replace(model, window_in_use=size)
-        route = Route(self._url + product.chat_path, self._dialect.WIRE, self._key, product.key_variable)
+        route = Route(self._url + product.chat_path, wire, wire.headers(self._key), product.key_variable)
         return self._checked(await send(self._http, route, request, body, context), request, model, size)
 
     async def _seat(self, client: Client, models: list[Model], asked: str | None) -> str | None:
@@ -154,7 +155,18 @@ class LocalBackend:
                 warnings.append(f"{product.title} did not say how large the window of {model.name} is, {assumed}.")
             if completion.tokens is None and not completion.failure and window.most_tokens(prompt) > size:
                 warnings.append(f"{product.title} counted no tokens, so nothing shows that it read the whole prompt.")
-            return replace(completion, warnings=tuple(warnings))
+            amendment = completion.amendment or _without_schema(completion, request)
+            return replace(completion, warnings=tuple(warnings), amendment=amendment)
         remedy = f"send less, lower review.max_prompt_tokens, or {product.to_widen}"
         failure = Failure(FailureKind.TOO_LARGE, f"{problem}; {remedy}")
         return replace(completion, text="", failure=failure, amendment=amendment)
+
+
+def _without_schema(completion: Completion, request: Request) -> Amendment | None:
+    """LM Studio holds a reasoning model's thoughts to the schema, and the model then stops before it has answered."""
+    if completion.failure or completion.text.strip() or not request.schema or "json_schema" in request.without:
+        return None
+    unenforced = replace(request, without=request.without | {"json_schema", "json_mode"})
+    return Amendment(
+        unenforced, "said nothing under the reply's schema; asked for it in the prompt and checked it here"
+    )

@@ -19,7 +19,7 @@ ENDINGS = {
 
 
 def headers(key: str | None) -> dict[str, str]:
-    return {"x-api-key": key or "", "anthropic-version": "2023-06-01"}
+    return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
 
 
 def body(vendor: Vendor, request: Request) -> dict[str, Any]:
@@ -43,7 +43,7 @@ def read(event: Any, received: Received) -> None:
             received.model = event["message"].get("model")
             _read_usage(event["message"], received)
         case "content_block_start" if event["content_block"].get("type") == "text":
-            received.add_text(event["content_block"].get("text") or "")
+            received.add_text(event["content_block"].get("text"))
         case "content_block_delta" if event["delta"].get("type") == "text_delta":
             received.add_text(event["delta"]["text"])
         case "message_delta":

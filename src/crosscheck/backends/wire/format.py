@@ -10,6 +10,8 @@ from crosscheck.backends.prices import Tokens
 from crosscheck.backends.reply import FailureKind
 from crosscheck.backends.vendors import Vendor
 
+_IMPLAUSIBLE_TOKENS = 10**9
+
 
 class Received(Struct):
     """Everything that a response has said so far."""
@@ -23,9 +25,14 @@ class Received(Struct):
     error: Any = None
     usage: dict[str, Any] = {}
 
-    def add_text(self, text: str) -> None:
-        self.text.append(text)
-        self.characters += len(text)
+    def add_text(self, text: object) -> None:
+        """More text takes back an ending: the reply is whole only if another one follows."""
+        if not isinstance(text, str | None):
+            raise TypeError
+        if text:
+            self.text.append(text)
+            self.characters += len(text)
+            self.ending = None
 
 
 class WireFormat(Protocol):
@@ -46,4 +53,7 @@ class WireFormat(Protocol):
 
 def count(usage: Mapping[str, Any] | None, key: str) -> int:
     """A token count, where vendors write null or nothing for zero."""
-    return max(int((usage or {}).get(key) or 0), 0)
+    tokens = int((usage or {}).get(key) or 0)
+    if tokens > _IMPLAUSIBLE_TOKENS:
+        raise ValueError(key)
+    return max(tokens, 0)

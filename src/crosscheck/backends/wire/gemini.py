@@ -8,8 +8,16 @@ from crosscheck.backends.reply import FailureKind
 from crosscheck.backends.vendors import Vendor
 from crosscheck.backends.wire.format import Received, count
 
-_REFUSALS = ("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR")
-ENDINGS = {"STOP": None, "MAX_TOKENS": FailureKind.TRUNCATED} | dict.fromkeys(_REFUSALS, FailureKind.REFUSAL)
+_REFUSALS = (
+    *("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"),
+    *("MODEL_ARMOR", "ESCALATION", "PUP_LIMITED_DISABLED"),
+)
+ENDINGS = {
+    "STOP": None,
+    "MAX_TOKENS": FailureKind.TRUNCATED,
+    "CONTINUATION": FailureKind.TRUNCATED,
+    **dict.fromkeys(_REFUSALS, FailureKind.REFUSAL),
+}
 
 
 def headers(key: str | None) -> dict[str, str]:
@@ -39,7 +47,7 @@ def read(event: Any, received: Received) -> None:
     for candidate in (event.get("candidates") or [])[:1]:
         for part in (candidate.get("content") or {}).get("parts") or []:
             if not part.get("thought"):
-                received.add_text(part.get("text") or "")
+                received.add_text(part.get("text"))
         received.ending = candidate.get("finishReason") or received.ending
 
 

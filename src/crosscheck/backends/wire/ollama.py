@@ -26,14 +26,14 @@ def body(vendor: Vendor, request: Request) -> dict[str, Any]:
     }
     if request.effort:
         sent["think"] = request.effort
-    if request.schema:
+    if request.schema and "json_schema" not in request.without:
         sent["format"] = request.schema
     return sent
 
 
 def read(event: Any, received: Received) -> None:
     received.model = event.get("model") or received.model
-    received.add_text((event.get("message") or {}).get("content") or "")
+    received.add_text((event.get("message") or {}).get("content"))
     if event.get("done"):
         received.ending = event.get("done_reason")
         received.usage = event

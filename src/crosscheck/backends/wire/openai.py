@@ -4,15 +4,17 @@ from typing import Any
 
 from crosscheck.backends.backend import Prompt, Request
 from crosscheck.backends.prices import Tokens
-from crosscheck.backends.reply import FailureKind
+from crosscheck.backends.reply import MAX_QUOTED_CHARACTERS, FailureKind
 from crosscheck.backends.vendors import Vendor
 from crosscheck.backends.wire.format import Received, count
 
 ENDINGS = {
     "stop": None,
+    "eos": None,  # Together
     "length": FailureKind.TRUNCATED,
     "model_length": FailureKind.TRUNCATED,
     "content_filter": FailureKind.REFUSAL,
+    "error": FailureKind.SERVER,
 }
 
 
@@ -46,7 +48,7 @@ def body(vendor: Vendor, request: Request) -> dict[str, Any]:
         sent["stream_options"] = {"include_usage": True}
     if "store" not in without:
         sent["store"] = False  # otherwise a project's logging setting keeps the user's code
-    return sent
+    return sent | vendor.extra_body
 
 
 def read(event: Any, received: Received) -> None:
@@ -57,7 +59,7 @@ def read(event: Any, received: Received) -> None:
     for choice in (event.get("choices") or [])[:1]:
         message = choice.get("delta") or choice.get("message") or {}
         received.add_text(_text(message.get("content")))
-        received.refusal += message.get("refusal") or ""
+        received.refusal = (received.refusal + (message.get("refusal") or ""))[:MAX_QUOTED_CHARACTERS]
         received.ending = choice.get("finish_reason") or received.ending
         received.error = received.error or choice.get("error")
 
@@ -73,7 +75,7 @@ def tokens(usage: dict[str, Any]) -> Tokens:
     )
 
 
-def _text(content: Any) -> str:
+def _text(content: Any) -> object:
     if isinstance(content, list):  # Mistral's reasoning models send thinking and text chunks
         return "".join(chunk["text"] for chunk in content if chunk.get("type") == "text")
-    return content or ""
+    return content

@@ -11,7 +11,7 @@ from crosscheck.backends.lanes.adapter import Check, Launch, Output, UnusableErr
 from crosscheck.backends.lanes.events import Fields, counted, last, of_type, read_file, read_lines, read_object
 from crosscheck.backends.lanes.variables import home
 from crosscheck.backends.prices import Tokens
-from crosscheck.backends.reply import Failure, FailureKind
+from crosscheck.backends.reply import Failure
 from crosscheck.settings.environment import Environment
 
 _COMMAND_SETTINGS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
@@ -22,8 +22,9 @@ _CLOUD_VARIABLES = {
     "foundry": ("AZURE_*",),
 }
 _BAD_ENDINGS = {
-    "max_tokens": Failure(FailureKind.TRUNCATED, "the reply was cut off at the model's output limit"),
-    "refusal": Failure(FailureKind.REFUSAL, "the model refused"),
+    "max_tokens": failures.CUT_OFF,
+    "model_context_window_exceeded": failures.CUT_OFF,
+    "refusal": failures.REFUSED,
 }
 
 
@@ -86,16 +87,18 @@ def parse(output: Output) -> Completion:
 
 def _beginning(events: list[Fields]) -> str:
     """At the output limit it asks the model to go on, and its result holds only what came after that."""
-    beginning, said = "", ""
+    said: list[str] = []
+    resumed_at = 0
     for event in events:
         blocks = event.tables("message.content")
         text = "".join(block.text("text") for block in of_type(blocks, "text"))
         if event.get("type") == "assistant":
-            said += text
+            said.append(text)
         elif event.get("type") == "user":
-            resumed = event.get("isSynthetic") and "token limit" in text
-            beginning, said = beginning + said if resumed else "", ""
-    return beginning
+            if not (event.get("isSynthetic") and "token limit" in text):
+                said.clear()
+            resumed_at = len(said)
+    return "".join(said[:resumed_at])
 
 
 def _failure(result: Fields) -> Failure | None:

@@ -20,8 +20,9 @@ _SEVERITIES: dict[str, Literal["critical", "high", "medium", "low", "info"]] = {
     "info": "info",
     "none": "info",
 }
-# Only newer versions have a field for the line. Others say "In @shop.py around lines 5 - 6, restore ...".
-_PLACE = re.compile(r"\bIn \S+ (?:around|at) lines? (\d{1,9})(?: ?(?:-|to) ?\d+)?[,:]?\s*")
+# Only newer versions have a field for the line. Others say "In @shop.py around lines 5 - 6, restore ...", or
+# "Review comment at @shop.py at line 5:" after a paragraph that is the same in every finding.
+_PLACE = re.compile(r"\b(?:In|Review comment at) \S+ (?:around|at) lines? (\d{1,9})(?: ?(?:-|to) ?\d+)?[,:]?\s*")
 
 
 async def check(cli: Check) -> Account:
@@ -44,7 +45,8 @@ def parse(output: Output) -> Completion:
     ending = last(events, "complete")
     if not ending:
         return Completion(failure=failures.UNFINISHED)
-    if "skipped" in ending.text("status") or ending.get("outcome") == "failed" or ending.count("unreviewedFileCount"):
+    completed = re.fullmatch(r"((review_)?complete.*)?", ending.text("status"))
+    if not completed or ending.get("outcome") == "failed" or ending.count("unreviewedFileCount"):
         said = failures.last_words(ending.text("message"))
         return Completion(failure=Failure(FailureKind.UNABLE, f"it did not review the whole change{said}"))
     findings = [_finding(event) for event in of_type(events, "finding")]

@@ -19,7 +19,7 @@ _MODEL_SETTINGS = (
     *("model", "model_provider", "model_reasoning_effort", "model_context_window", "model_catalog_json"),
     *("service_tier", "openai_base_url", "chatgpt_base_url", "cli_auth_credentials_store", "forced_login_method"),
 )
-_BANNER_MODEL = re.compile(r'Codex initialized with event.*?\bmodel: "([^"\s]+)"')
+_BANNER_MODEL = re.compile(r'(?m)^(?>.*?Codex initialized with event).*?\bmodel: "([^"\s]+)"')
 _SANDBOX_ERROR = re.compile(r"^(bwrap|sandbox-exec): .*", re.MULTILINE)
 
 

@@ -15,8 +15,8 @@ from crosscheck.backends.prices import Tokens
 from crosscheck.backends.reply import Failure, FailureKind
 from crosscheck.settings.environment import Environment
 
-_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
-_MENTION = re.compile(r"""(?<!\\)@(?="([^"\n]+)"|((?:[^\s,;:!?()\[\]{}."'`]|\.(?=\S))+))""")
+_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+_MENTION = re.compile(r"""(?<!\\)@(?:(?="([^"\n]+)")|((?:[^\s,;:!?()\[\]{}."'`]|\.(?=\S))++))""")
 _API_STATUS = re.compile(r'"code": ?([45]\d\d)\b|\bstatus: ([45]\d\d)\b')
 _SETTINGS = {
     "hooksConfig": {"enabled": False},
@@ -77,7 +77,7 @@ def _without_attachments(prompt: str, snapshot: Path) -> str:
 
     def escaped(mention: re.Match[str]) -> str:
         exists = os.path.exists(snapshot / (mention[1] or mention[2]))  # noqa: PTH110 - pathlib raises on a long name
-        return "\\@" if exists else "@"
+        return mention[0].replace("@", "\\@") if exists else mention[0]
 
     return _MENTION.sub(escaped, prompt)
 

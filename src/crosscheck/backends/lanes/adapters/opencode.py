@@ -12,14 +12,15 @@ from crosscheck.backends.lanes.adapter import Check, Launch, Output, UnusableErr
 from crosscheck.backends.lanes.events import Fields, counted, last, of_type, read_file, read_lines, read_object
 from crosscheck.backends.lanes.variables import home, select
 from crosscheck.backends.prices import Tokens
-from crosscheck.backends.reply import Failure, FailureKind
+from crosscheck.backends.reply import Failure
 from crosscheck.settings.environment import Environment
 
 _OUR_AGENT = "crosscheck-reviewer"
 _BUILT_IN_AGENTS = ("build", "plan", "general", "explore")
 _AGENT_SETTINGS = ("prompt", "model", "variant", "temperature", "top_p")
 _FREE_PROVIDER = "opencode"
-_LOGGED_MODEL = re.compile(r"message=stream providerID=(\S+) modelID=(\S+) .*small=false")
+_LOGGED_MODEL = re.compile(r"(?m)^(?>.*?message=stream providerID=)(\S+) modelID=(\S+) .*small=false")
+_ENDINGS = {"stop": None, "length": failures.CUT_OFF, "content-filter": failures.REFUSED}
 _PROVIDER_VARIABLES = {
     "google": ("GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY"),
     "google-vertex": ("GOOGLE_*",),
@@ -102,13 +103,13 @@ def parse(output: Output) -> Completion:
         cache_written=sum(step.count("tokens.cache.write") for step in steps),
     )
     last_step = events[starts[-1] :] if starts else events
-    error = last(events, "error")
+    error, reason = last(events, "error"), last(last_step, "step_finish").text("part.reason")
     model = "/".join(found.groups()) if (found := _LOGGED_MODEL.search(output.stderr)) else None
     return Completion(
         model=model,
         model_source="transcript" if model else "unknown",
         text="\n".join(event.text("part.text") for event in of_type(last_step, "text")),
-        failure=_error(error) if error else _ending(last(last_step, "step_finish").text("part.reason")),
+        failure=_error(error) if error else _ENDINGS.get(reason, failures.UNFINISHED),
         tokens=tokens if error else counted(tokens),
         cost_usd=sum(step.number("cost") for step in steps) or None,
     )
@@ -121,14 +122,6 @@ def _error(event: Fields) -> Failure:
     if name == "UnknownError":  # all that it says of a model that it does not have
         said = f"{said.rstrip('.')}; check that `opencode models` lists the model"
     return failures.from_words(said or name, event.count("error.data.statusCode") or None)
-
-
-def _ending(reason: str) -> Failure | None:
-    if reason == "length":
-        return Failure(FailureKind.TRUNCATED, "the reply was cut off at the model's output limit")
-    if reason == "content-filter":
-        return Failure(FailureKind.REFUSAL, "the model refused")
-    return None if reason == "stop" else failures.UNFINISHED
 
 
 def _variables_in_config(env: Environment) -> tuple[str, ...]:

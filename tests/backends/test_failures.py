@@ -129,6 +129,16 @@ def test_an_address_where_nothing_answers_is_a_network_failure(panel, confer, mo
     assert (answer["error_kind"], answer["usage"]["cost_usd"]) == ("network", 0)
 
 
+@pytest.mark.parametrize(
+    ("variable", "value"), [("ALL_PROXY", "socks://me:secret@127.0.0.1"), ("SSL_CERT_FILE", "gone.pem")]
+)
+def test_an_unusable_proxy_or_certificate_setting_is_named(panel, repo, review, monkeypatch, variable, value):
+    monkeypatch.setenv("OPENAI_BASE_URL", panel.base_url("openai").replace("http:", "https:"))
+    monkeypatch.setenv(variable, value)
+    (seat,) = review(providers=["openai"], retries=0).reviews
+    assert seat.failure == "network" and variable in seat.error and "secret" not in seat.error
+
+
 def test_a_key_that_the_server_echoes_is_not_shown(panel, repo, review):
     panel.respond = lambda call: Reply(f"Incorrect key: {call.headers['authorization']}", status=401)
     error = review(providers=["openai"]).reviews[0].error

@@ -99,14 +99,21 @@ class Http:
         parts = urlsplit(url)
         local = parts.scheme == "http" and parts.hostname in ("localhost", "127.0.0.1", "::1")
         if local not in self._clients:
-            self._clients[local] = httpx2.AsyncClient(
-                # A server on this machine is not reached through a proxy, and plain HTTP needs no certificates.
-                trust_env=not local,
-                verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if local else True,
-                timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
-                headers={"user-agent": f"crosscheck/{VERSION}", "content-type": "application/json"},
-            )
+            try:
+                self._clients[local] = httpx2.AsyncClient(
+                    # A server on this machine is not reached through a proxy, and plain HTTP needs no certificates.
+                    trust_env=not local,
+                    verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if local else True,
+                    timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
+                    limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
+                    headers={"user-agent": f"crosscheck/{VERSION}", "content-type": "application/json"},
+                )
+            except (ValueError, OSError, httpx2.InvalidURL) as error:
+                # Its own words may hold a proxy's password.
+                wrong = (
+                    "SSL_CERT_FILE" if isinstance(error, OSError) else "HTTPS_PROXY, HTTP_PROXY, ALL_PROXY or NO_PROXY"
+                )
+                raise NetworkError(f"{wrong} cannot be used; correct or unset it", answering=False) from error
         return self._clients[local]
 
 

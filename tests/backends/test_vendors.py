@@ -47,6 +47,11 @@ def test_one_key_is_enough_for_a_whole_review(server, keys, repo, review, vendor
         assert not {"temperature", "top_p", "stop"} & set(call.body)
 
 
+def test_a_lower_tier_never_costs_more_than_the_default(keys, call):
+    keys("groq")  # its second seat is the dearer model
+    assert call("audit", "Use a lock.", rubric=[{"id": "Yes.", "description": "Clear"}]).auditor.model.endswith("120b")
+
+
 def test_each_vendor_gets_its_own_dialect(server, keys, repo, review):
     keys(*NAMES)
     review()

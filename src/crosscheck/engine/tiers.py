@@ -9,7 +9,8 @@ from crosscheck.engine.router import weights
 from crosscheck.engine.run import Run
 
 _TYPICAL = Tokens(prompt=1000, completion=256)
-_PLACE_IN_VENDOR_TABLE = {"high": 0, "med": 1, "low": -1}
+# A higher tier is good enough too, and may cost less. At one price, the tier's own model comes first.
+_GOOD_ENOUGH = {"high": slice(1), "med": slice(2), "low": slice(None)}
 
 
 async def cheapest(run: Run, tier: Tier, panel: Sequence[Panelist], *, asked_for: bool = False) -> Panelist:
@@ -29,7 +30,10 @@ def _in_tier(run: Run, tier: Tier, panel: Sequence[Panelist]) -> list[Panelist]:
         seated = {each.backend.name: each for each in reversed(panel)}
         return [seated[each.provider].with_model(each.model) for each in listed if each.provider in seated]
     return [
-        each.with_model(each.backend.models[_PLACE_IN_VENDOR_TABLE[tier]]) for each in panel if each.has_other_models
+        each.with_model(model)
+        for each in panel
+        if each.has_other_models
+        for model in reversed(each.backend.models[_GOOD_ENOUGH[tier]])
     ]
 
 

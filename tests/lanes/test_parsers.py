@@ -126,7 +126,9 @@ def test_coderabbit_findings_get_a_line_and_a_title_from_their_instructions():
     (finding,) = json.loads(parse("coderabbit", transcript("coderabbit", REVIEW, "m")).text)["findings"]
     assert (finding["title"], finding["line"], finding["severity"]) == (DIVISION["title"], 6, "high")
     said = "Verify each finding.\n\nReview comment at @shop.py at line 2:\nGuard the division."
-    printed = lines({"type": "finding", "codegenInstructions": said}, {"type": "complete", "status": "review_completed"})
+    printed = lines(
+        {"type": "finding", "codegenInstructions": said}, {"type": "complete", "status": "review_completed"}
+    )
     (finding,) = json.loads(parse("coderabbit", printed).text)["findings"]
     assert (finding["title"], finding["line"]) == ("Guard the division", 2)
 

@@ -21,6 +21,12 @@ def refusal(confer, provider):
     return raised.value.message
 
 
+def test_a_model_that_says_nothing_under_a_schema_is_asked_without_it(local, repo, review):
+    local.respond = lambda call: Reply("") if call.body.keys() & {"response_format", "format"} else None
+    result = review()
+    assert (result.verdict, len(local.calls)) == ("approve", 2) and "schema" in result.warnings[0]
+
+
 def test_with_nothing_else_it_reviews_for_free(local, repo, review):
     local.respond = lambda call: opinion(DIVISION) if call.purpose == "review" else None
     result = review(max_cost_usd=0.000001)

@@ -101,6 +101,7 @@ def _extract(text: str, reply_type: type[T], keys: list[str]) -> T:
             # The round trip replaces lone surrogates, which JSON can spell and no file or terminal can hold.
             clean = json.dumps(data, ensure_ascii=False).encode(errors="replace")
             value = msgspec.json.decode(clean, type=reply_type, strict=False)
+            json.dumps(msgspec.to_builtins(value), allow_nan=False)  # a number may come in quotes, and so may "nan"
         except (ValueError, RecursionError) as error:
             problem = problem or str(error)
             continue

@@ -17,7 +17,7 @@ PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 TASKS = {
     "demo": [["crosscheck", "demo"]],
     "test": [["python", "-m", "pytest", "--numprocesses=auto", "--quiet"]],
-    "real": [["python", "-m", "scripts.real_clis"], ["python", "-m", "scripts.real_local"]],
+    "real": [["python", "-m", f"scripts.real_{tier}"] for tier in ("mcp", "clis", "local")],
     "check": [
         ["ruff", "check"],
         ["ruff", "format", "--check"],

@@ -42,8 +42,7 @@ def program(name):
     return FOLDER / name / "bin" / name
 
 
-def install(name, package):
-    prefix = FOLDER / name
+def install(prefix, package):
     stamp = prefix / "installed"
     if stamp.exists() and stamp.read_text() == package:
         return
@@ -85,7 +84,7 @@ def main(arguments):
         sys.exit(f"micromamba was not found. {__doc__.splitlines()[-1]}")
     argv = offline([sys.executable, "-m", "pytest", "tests/real_local", "--quiet", *arguments])
     for name, package in _PACKAGES.items():
-        with_retries(install, name, package)
+        with_retries(install, FOLDER / name, package)
     for name, sha256 in _MODEL_FILES.items():
         with_retries(download, name, sha256)
     os.chdir(ROOT)

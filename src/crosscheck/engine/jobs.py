@@ -30,8 +30,8 @@ Work = Callable[[Listener], Coroutine[Any, Any, Ending]]
 class Job:
     def __init__(self, tool: str, page_bytes: int, work: Work) -> None:
         self.id = new_id()
-        self.is_kept = False
-        self.on_arrival: Callable[[], object] = lambda: None
+        self.save: Callable[[Job], object] | None = None
+        """Set once it is kept."""
         self._arrived: list[Arrival] = []
         self._tool = tool
         self._page_bytes = page_bytes
@@ -82,7 +82,8 @@ class Job:
             if event.state in ("done", "failed"):
                 error = event.detail if event.state == "failed" else None
                 self._arrived.append(Arrival(event.panelist, event.task, event.reply or None, error))
-                self.on_arrival()
+                if self.save:
+                    self.save(self)
         for listen in self._listeners:
             listen(event)
 
@@ -105,9 +106,8 @@ class Jobs:
 
     def keep(self, job: Job) -> JobRecord:
         """From now on it can be fetched by its id."""
-        job.is_kept = True
+        job.save = self._save
         if not job.task.done():
-            job.on_arrival = lambda: self._save(job)
             tending = asyncio.create_task(self._tend(job))
             self._tending.add(tending)
             tending.add_done_callback(self._tending.discard)
@@ -153,7 +153,7 @@ class Jobs:
 
     def _finished(self, job: Job) -> None:
         del self._in_flight[job.id]
-        if job.is_kept:
+        if job.save:
             self._save(job)
 
     def _save(self, job: Job) -> JobRecord:

@@ -60,7 +60,7 @@ async def answer(
 def _own_settings(runtime: Runtime) -> Settings:
     """A host's limits are the same whichever repository a call names."""
     try:
-        return Run(runtime, "serve", {}, ignore).settings
+        return Run(runtime, "serve", {}, ignore).read_settings().settings
     except CrosscheckError:  # a call that needs the settings reports this itself, and `ping` needs none
         return Settings()
 

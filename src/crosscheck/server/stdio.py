@@ -1,7 +1,12 @@
 """Serves MCP on standard input and output, until the host closes them or sends a signal."""
 
+import asyncio
+import contextlib
 import io
+import math
+import re
 import sys
+import threading
 from collections.abc import Sequence
 
 import anyio
@@ -10,18 +15,40 @@ from mcp.server.stdio import stdio_server
 from crosscheck.engine.runtime import Runtime
 from crosscheck.server.app import as_own_process
 
+_PING = re.compile(r'"method"\s*:\s*"ping"')
+_LONGEST_PING = 200
+_BACKLOG_PAUSE_SECONDS = 0.001
 
-class _InterruptibleInput(anyio.AsyncFile[str]):
-    """The SDK's own reader outlasts a cancellation until another line arrives, so a signal would not stop it."""
+
+class _Input(anyio.AsyncFile[str]):
+    """Reads ahead, so that a ping overtakes a backlog of calls: a host takes a late answer for a dead server.
+
+    The SDK's own reader would also outlast a cancellation until another line arrived, so a signal would not stop it.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8", errors="replace"))
+        self._lines: asyncio.PriorityQueue[tuple[float, str]] = asyncio.PriorityQueue()
+        threading.Thread(target=self._read_ahead, args=[asyncio.get_running_loop()], daemon=True).start()
 
     async def readline(self) -> str:
-        return await anyio.to_thread.run_sync(self.wrapped.readline, abandon_on_cancel=True)
+        if not self._lines.empty():  # calls that start in step also end in step, and then hold up everything else
+            await asyncio.sleep(_BACKLOG_PAUSE_SECONDS)
+        return (await self._lines.get())[1]
+
+    def _read_ahead(self, loop: asyncio.AbstractEventLoop) -> None:
+        with contextlib.suppress(RuntimeError):  # the loop has closed
+            with contextlib.suppress(OSError):
+                for number, line in enumerate(self.wrapped):
+                    is_ping = len(line) < _LONGEST_PING and _PING.search(line)
+                    place = min(number, 0.5) if is_ping else number  # but never before the handshake
+                    loop.call_soon_threadsafe(self._lines.put_nowait, (place, line))
+            loop.call_soon_threadsafe(self._lines.put_nowait, (math.inf, ""))
 
 
 async def serve_stdio(tools: Sequence[str] | None) -> None:
-    stdin = _InterruptibleInput(io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8", errors="replace"))
     try:
-        async with as_own_process(Runtime(door="mcp"), tools) as server, stdio_server(stdin) as (incoming, outgoing):
+        async with as_own_process(Runtime(door="mcp"), tools) as server, stdio_server(_Input()) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
     except ExceptionGroup as group:
         if group.split((BrokenPipeError, anyio.BrokenResourceError))[1]:  # anything but the host having gone

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -58,18 +58,29 @@ def _no_such_lane(key: str, slug: str, manifests: dict[str, Manifest]) -> Crossc
 
 
 def _manifests(env: Environment) -> dict[str, Manifest]:
-    """By slug. A later one replaces an earlier, so a user can correct a built-in lane when its CLI changes."""
-    found: dict[str, tuple[Path, Manifest]] = {}
-    for paths in (_files_in(_BUILT_IN), _from_packages(tuple(sys.path)), _files_in(env.config_folder / "lanes")):
-        for path in paths:
-            manifest = parse_manifest(str(path), layers.read_config_file(path))
-            for other_path, other in found.values():
-                if other.slug == manifest.slug and other_path in paths:
-                    raise invalid_manifest(str(path), f"{other_path} has the same `slug`")
-                if other.slug != manifest.slug and (shared := set(other.switches) & set(manifest.switches)):
-                    raise invalid_manifest(str(path), f"--{min(shared)} belongs to {other.slug}; choose other `flags`")
-            found[manifest.slug] = path, manifest
-    return {slug: manifest for slug, (_, manifest) in found.items()}
+    """By slug. The user's files are read for each call, so that a running server sees them change."""
+    return _overlaid(_installed(tuple(sys.path)), _files_in(env.config_folder / "lanes"))
+
+
+@cache
+def _installed(import_path: tuple[str, ...]) -> dict[str, Manifest]:
+    from_packages = dict.fromkeys(_load(source, target) for source, target in _entry_points(import_path))
+    return _overlaid(_overlaid({}, _files_in(_BUILT_IN)), from_packages)
+
+
+def _overlaid(below: dict[str, Manifest], paths: Iterable[Path]) -> dict[str, Manifest]:
+    """One with the same slug replaces that below, so a user can correct a built-in lane when its CLI changes."""
+    found = dict(below)
+    sources: dict[str, Path] = {}
+    for path in paths:
+        manifest = parse_manifest(str(path), layers.read_config_file(path))
+        if sources.setdefault(manifest.slug, path) != path:
+            raise invalid_manifest(str(path), f"{sources[manifest.slug]} has the same `slug`")
+        for other in found.values():
+            if other.slug != manifest.slug and (shared := set(other.switches) & set(manifest.switches)):
+                raise invalid_manifest(str(path), f"--{min(shared)} belongs to {other.slug}; choose other `flags`")
+        found[manifest.slug] = manifest
+    return found
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -81,11 +92,6 @@ def _names_in(folder: Path | str) -> list[str]:
         return os.listdir(folder)  # noqa: PTH208 - a Path for each installed package would take milliseconds
     except OSError:
         return []
-
-
-@cache
-def _from_packages(import_path: tuple[str, ...]) -> list[Path]:
-    return list(dict.fromkeys(_load(source, target) for source, target in _entry_points(import_path)))
 
 
 def _entry_points(import_path: tuple[str, ...]) -> Iterator[tuple[str, str]]:

@@ -145,6 +145,10 @@ class Run:
 
     async def close(self) -> None:
         await self._closing.aclose()
+        # These refer back to it, so a server would hold every prompt and reply until the next garbage collection.
+        for part in ("storage", "snapshot"):
+            vars(self).pop(part, None)
+        self.transcript = self._terms = None
 
     @property
     def usage(self) -> Usage:

@@ -22,8 +22,7 @@ class ApiBackend:
         self._http = http
         self._prices = prices
         self._key_variable, self._key = _first_set(env, vendor.key_variable, vendor.other_key_variable)
-        url_variable = f"{vendor.name.upper().replace('-', '_')}_BASE_URL"
-        self._url_variable, base_url = _first_set(env, url_variable, vendor.other_url_variable)
+        self._url_variable, base_url = _first_set(env, vendor.url_variable, vendor.other_url_variable)
         self._base_url = (base_url or vendor.base_url).rstrip("/")
         self.name = vendor.name
         self.traits = Traits(joins="all" if self._key and self._key_variable != vendor.key_variable else "detected")

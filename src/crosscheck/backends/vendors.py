@@ -37,6 +37,10 @@ class Vendor(Struct, frozen=True, kw_only=True):
     streams_structured_output: bool = True
     extra_body: dict[str, Any] = {}
 
+    @property
+    def url_variable(self) -> str:
+        return f"{self.name.upper().replace('-', '_')}_BASE_URL"
+
     def within_limits(self, request: Request) -> Request:
         return replace(
             request,

@@ -117,7 +117,7 @@ class Run:
 
     @cached_property
     def own_keys(self) -> list[str]:
-        return [key for backend in self.backends.values() for key in backend.secrets]
+        return [key for backend in self.backends.values() for key in backend.secrets] + self.env.kept_secrets
 
     @cached_property
     def snapshot(self) -> Snapshot:

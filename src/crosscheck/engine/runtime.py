@@ -46,7 +46,7 @@ class Runtime:
         emitter: Emitter | None = None,
     ) -> None:
         self.door = door
-        self.env = Environment(os.environ if env is None else env)
+        self.env = Environment.of_process() if env is None else Environment(env)
         self.cwd = (cwd or Path.cwd()).resolve()
         self.given_settings = dict(settings or {})
         self.emitter = emitter or configured_emitter(self.env, "stderr" if door == "mcp" else "off")

@@ -31,6 +31,8 @@ class Loaded(msgspec.Struct, frozen=True):
 
 def load(env: Environment, root: Path | None, project_files: Mapping[str, bytes], given: Layer | None = None) -> Loaded:
     """`given` comes from a program that uses crosscheck as a library, and outranks the rest."""
+    if env.fault:
+        raise env.fault.with_traceback(None)
     merged = _user_layer(env)
     warnings = []
     named_by_project: set[str] = set()

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import stat
 from pathlib import Path
 
 from crosscheck.errors import CrosscheckError, ErrorCode
@@ -19,6 +20,19 @@ def write_atomically(path: Path, content: bytes, mode: int | None = None) -> Non
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def rewrite(path: Path, content: bytes) -> None:
+    """For a file of the user's: it keeps its permissions and any link to it, and a new one is private."""
+    target = Path(os.path.realpath(path))  # people link these into a repository of dotfiles
+    target.parent.mkdir(parents=True, exist_ok=True)
+    mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o600
+    usual = os.umask(0o077)  # it may hold a password
+    try:
+        write_atomically(target, content)
+    finally:
+        os.umask(usual)
+    target.chmod(mode)
 
 
 def as_file_name(name: str) -> str:

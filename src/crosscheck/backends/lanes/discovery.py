@@ -28,7 +28,7 @@ def lane_backends(settings: Settings, env: Environment, prices: Prices) -> list[
             "crosscheck was started by one of its own reviewers, and will not start more.",
             f"Answer without crosscheck. If this is not a reviewer, unset {DEPTH_VARIABLE}.",
         )
-    manifests = _manifests(env)
+    manifests = lane_manifests(env)
     for slug in settings.lanes.keys() - manifests.keys():
         raise _no_such_lane(f"lanes.{slug}", slug, manifests)
     backends: list[Backend] = [LaneBackend(manifest, settings, env, prices) for manifest in manifests.values()]
@@ -39,7 +39,7 @@ def lane_backends(settings: Settings, env: Environment, prices: Prices) -> list[
 
 def lane_flags(env: Environment) -> dict[str, str]:
     """The lane that each command-line switch names."""
-    return {flag: manifest.slug for manifest in _manifests(env).values() for flag in manifest.switches}
+    return {flag: manifest.slug for manifest in lane_manifests(env).values() for flag in manifest.switches}
 
 
 def _lane_of(name: str, instance: Instance, manifests: dict[str, Manifest]) -> Manifest:
@@ -57,7 +57,7 @@ def _no_such_lane(key: str, slug: str, manifests: dict[str, Manifest]) -> Crossc
     return layers.invalid_file("the configuration", f"`{key}` names {slug!r}; the lanes are {', '.join(manifests)}")
 
 
-def _manifests(env: Environment) -> dict[str, Manifest]:
+def lane_manifests(env: Environment) -> dict[str, Manifest]:
     """By slug. The user's files are read for each call, so that a running server sees them change."""
     return _overlaid(_installed(tuple(sys.path)), _files_in(env.config_folder / "lanes"))
 

@@ -12,13 +12,13 @@ from crosscheck.backends.lanes.variables import lane_variables, select
 from crosscheck.backends.prices import Listing, Prices, Tokens
 from crosscheck.backends.reply import Failure, FailureKind
 from crosscheck.backends.vendors import VENDORS
-from crosscheck.settings.environment import Environment
+from crosscheck.settings.environment import HOST_VARIABLE, Environment
 from crosscheck.settings.model import Instance, Lane, Settings
 from crosscheck.system.process import find_program, without_shell
 
 # A project's file may choose the model, so a name must not be able to pass for an option, a path or configuration.
 _NAME = r"(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9 _.:/@+()\[\]-]{0,199}"
-_CREDENTIAL_ENDINGS = ("_KEY", "_TOKEN", "_SECRET")
+CREDENTIAL_ENDINGS = ("_KEY", "_TOKEN", "_SECRET")
 
 
 class LaneBackend:
@@ -44,7 +44,7 @@ class LaneBackend:
             vendor=manifest.vendor,
             is_linter=manifest.evidence_class == "diff-only" and manifest.billing == "local",
             reviews=tuple(manifest.reviews),
-            is_host=bool(manifest.host_variable and env.get(manifest.host_variable)),
+            is_host=env.get(HOST_VARIABLE) == manifest.slug or bool(env.get(manifest.host_variable or "")),
             max_concurrency=manifest.max_concurrency,
             timeout_s=manifest.timeout_s,
         )
@@ -70,9 +70,7 @@ class LaneBackend:
     @property
     def secrets(self) -> tuple[str, ...]:
         listed = select(self._env, self._listed_variables())
-        return tuple(
-            value for name, value in listed.items() if name in self._keys or name.endswith(_CREDENTIAL_ENDINGS)
-        )
+        return tuple(value for name, value in listed.items() if name in self._keys or name.endswith(CREDENTIAL_ENDINGS))
 
     async def probe(self, model: str | None = None, *, thorough: bool = False) -> Probe:
         if missing := self._locate():

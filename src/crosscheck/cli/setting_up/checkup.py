@@ -19,6 +19,7 @@ from crosscheck.engine.structured import TEXT
 from crosscheck.engine.wording import cost, duration, names
 from crosscheck.errors import CrosscheckError, as_crosscheck_error
 from crosscheck.settings import layers
+from crosscheck.settings.environment import Environment
 from crosscheck.settings.model import provider_of
 from crosscheck.store.database import unusable
 from crosscheck.store.folder import state_folder
@@ -79,7 +80,17 @@ async def _settings(run: Run) -> list[Check]:
     files = [str(run.env.config_file)] if run.env.config_file.exists() else []
     files += layers.read_project_files(run.root) if run.root else ()
     checks = [Check("settings", "ok", ", ".join(files) or "the defaults; there is no config file")]
-    return checks + [Check("settings", "warning", warning) for warning in run.warnings]
+    return checks + [Check("settings", "warning", warning) for warning in run.warnings] + _kept_keys(run.env)
+
+
+def _kept_keys(env: Environment) -> list[Check]:
+    used = env.from_keys_file
+    checks = [Check("keys", "ok", f"{names(used)} from {env.keys_file}")] if used else []
+    for provider, table in env.kept.items():
+        if any(env.get(name) != (value or None) for name, value in table.items()):
+            detail = f"The environment overrides what {env.keys_file} holds for {provider}, but a host may use that."
+            checks.append(Check("keys", "warning", detail, "To replace it, run `crosscheck install HOST --keys`."))
+    return checks
 
 
 async def _git(git: Git, in_repository: bool) -> list[Check]:

@@ -1,9 +1,5 @@
 """The user's config file: where it is, and changes to it that are checked before they are written."""
 
-import os
-import stat
-from pathlib import Path
-
 from msgspec import Struct, convert
 
 from crosscheck.engine.run import Run
@@ -11,7 +7,7 @@ from crosscheck.events import ignore
 from crosscheck.settings import layers
 from crosscheck.settings.editing import Changes, edited
 from crosscheck.settings.model import Settings
-from crosscheck.system.files import write_atomically
+from crosscheck.system.files import rewrite
 
 
 class Location(Struct, frozen=True):
@@ -51,14 +47,5 @@ class Draft:
         return _Preview(self._run, convert(layers.parse(str(self.path), self.content), Settings))
 
     def save(self) -> None:
-        if not self.changed:
-            return
-        target = Path(os.path.realpath(self.path))  # people link it into a repository of dotfiles
-        target.parent.mkdir(parents=True, exist_ok=True)
-        mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o600
-        usual = os.umask(0o077)  # an address in it may hold a password
-        try:
-            write_atomically(target, self.content)
-        finally:
-            os.umask(usual)
-        target.chmod(mode)
+        if self.changed:
+            rewrite(self.path, self.content)

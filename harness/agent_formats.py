@@ -73,7 +73,8 @@ def _responses(call, reply):
     item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": reply.text}]}
     if reply.tool:
         name, arguments = reply.tool
-        item = {"call_id": _call_id(call), "name": name}
+        namespace, _, name = name.rpartition(".")  # Codex puts each MCP server's tools in one
+        item = {"call_id": _call_id(call), "name": name} | ({"namespace": namespace} if namespace else {})
         if isinstance(arguments, str):
             item |= {"type": "custom_tool_call", "input": arguments}
         else:

@@ -22,7 +22,8 @@ IDENTITY = ("-c", "user.name=crosscheck tests", "-c", "user.email=tests@crossche
 @pytest.fixture
 def published(tmp_path):
     source = Repository.create(tmp_path / "published")
-    shutil.copytree(ROOT / "src", source.root / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    for folder in ("src", "skills"):
+        shutil.copytree(ROOT / folder, source.root / folder, ignore=shutil.ignore_patterns("__pycache__"))
     for name in (".pre-commit-hooks.yaml", "pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, source.root)
     return RECIPE.replace("URL_OF_CROSSCHECK", str(source.root)).replace("COMMIT", f"'{source.commit()}'")

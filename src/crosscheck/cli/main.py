@@ -18,6 +18,7 @@ _BY_HAND = {
     "demo": "commands",
     **dict.fromkeys(("detect", "doctor", "setup", "roles", "config"), "setting_up.commands"),
     "trust": "commands",
+    "install": "installing.commands",
     "serve": "commands",
 }
 

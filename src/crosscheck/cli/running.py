@@ -42,16 +42,20 @@ def execute(tool: str, call: Callable[[Listener], Awaitable[object]], view: View
 
     with reporting_errors(tool, as_json=as_json, document=lambda error: view.document(error, options)):
         result = run_until_signalled(with_progress)
-        if as_json:
-            _print(json_text.for_stdout(result), sys.stdout)
-        elif document := view.document(result, options):
-            _print(document.encode(), sys.stdout)
-        else:
-            page = _page(sys.stdout)
-            view.show(page, result, options)
-            _print(str(page), sys.stdout)
+        present(result, view, options, as_json=as_json)
         view.afterwards(result, options)
     sys.exit(view.exit_code(result, options))
+
+
+def present(result: object, view: View, options: Options, *, as_json: bool) -> None:
+    if as_json:
+        _print(json_text.for_stdout(result), sys.stdout)
+    elif document := view.document(result, options):
+        _print(document.encode(), sys.stdout)
+    else:
+        page = _page(sys.stdout)
+        view.show(page, result, options)
+        _print(str(page), sys.stdout)
 
 
 def run_until_signalled(job: Callable[[], Awaitable[T]]) -> T:

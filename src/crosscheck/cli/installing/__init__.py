@@ -1,0 +1,1 @@
+"""`crosscheck install`: registers the server and the skills with a host."""

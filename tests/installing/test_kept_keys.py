@@ -49,6 +49,13 @@ def test_the_environment_wins_and_a_key_never_meets_another_address(keep, monkey
     assert (env.get("XAI_API_KEY"), env.get("XAI_BASE_URL")) == expected
 
 
+def test_a_later_key_is_not_sent_to_a_gateway_that_was_kept_with_a_token(cli, monkeypatch):
+    cli("install", "cursor", "--keys", ANTHROPIC_AUTH_TOKEN=KEPT, ANTHROPIC_BASE_URL="https://gateway")
+    assert Environment.of_process().get("ANTHROPIC_BASE_URL") == "https://gateway"
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-for-the-vendor")
+    assert Environment.of_process().get("ANTHROPIC_BASE_URL") is None
+
+
 def test_a_kept_key_is_masked_even_when_the_environment_overrides_it(keep, server, keys, repo, review, cli):
     keep(table())
     keys("xai")

@@ -42,7 +42,8 @@ class Environment:
 
     @property
     def kept_secrets(self) -> list[str]:
-        return [key for table in self.kept.values() for name, key in table.items() if not kept_keys.is_address(name)]
+        pairs = (pair for table in self.kept.values() for pair in table.items())
+        return [key for name, key in pairs if key and not kept_keys.is_address(name)]
 
     def get(self, name: str) -> str | None:
         """The variable's value; blank and placeholder values count as unset."""

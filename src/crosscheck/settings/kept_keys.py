@@ -11,7 +11,7 @@ from crosscheck.errors import CrosscheckError, ErrorCode
 MAX_BYTES = 100_000
 
 Tables = dict[str, dict[str, str]]
-"""Each provider's variables: its keys, and its addresses, which are blank where it uses the usual one."""
+"""Each provider's variables: its keys and addresses. A blank one was not set."""
 
 
 def is_address(variable: str) -> bool:

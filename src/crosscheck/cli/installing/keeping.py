@@ -3,7 +3,7 @@
 from crosscheck.backends.lanes.discovery import lane_manifests
 from crosscheck.backends.lanes.lane import CREDENTIAL_ENDINGS
 from crosscheck.backends.local.servers import PRODUCTS
-from crosscheck.backends.vendors import VENDORS, compatible_vendor
+from crosscheck.backends.vendors import VENDORS, Vendor, compatible_vendor
 from crosscheck.cli.installing.outcome import Step
 from crosscheck.settings import layers
 from crosscheck.settings.editing import edited
@@ -19,7 +19,7 @@ def providers_by_variable(env: Environment) -> dict[str, str]:
     """Every variable that holds a key or says where one goes. No project has a say in which these are."""
     endpoints = layers.load(env, None, {}).settings.endpoints
     vendors = [*VENDORS, *(compatible_vendor(name, endpoint) for name, endpoint in endpoints.items())]
-    pairs = [(name, vendor.name) for vendor in vendors for name in (vendor.key_variable, vendor.url_variable)]
+    pairs = [(name, vendor.name) for vendor in vendors for name in _variables_of(vendor)]
     pairs += [(name, product.name) for product in PRODUCTS for name in (product.key_variable, product.host_variable)]
     for lane in lane_manifests(env).values():
         tokens = [name for name in lane.env.inherit if name.endswith(CREDENTIAL_ENDINGS)]
@@ -27,10 +27,17 @@ def providers_by_variable(env: Environment) -> dict[str, str]:
     return {name: provider for name, provider in reversed(pairs) if name and not name.endswith("*")}
 
 
+def _variables_of(vendor: Vendor) -> list[str | None]:
+    keys = [vendor.key_variable, vendor.other_key_variable, *vendor.header_variables.values()]
+    return [*keys, vendor.url_variable, vendor.other_url_variable]
+
+
 def not_yet_kept(env: Environment, providers: dict[str, str]) -> Tables:
     tables: Tables = {}
+    redirected = {provider for name, provider in providers.items() if is_address(name) and env.get(name)}
     for name, provider in sorted(providers.items()):
-        if env.get(name) or is_address(name):
+        # Blanks keep a later address from the kept key, and a later key from the kept address.
+        if env.get(name) or is_address(name) or provider in redirected:
             tables.setdefault(provider, {})[name] = env.get(name) or ""
     in_use = {provider: table for provider, table in tables.items() if any(table.values())}
     return {name: table for name, table in in_use.items() if _differing(table, env.kept.get(name, {}))}

@@ -121,7 +121,7 @@ def test_instances_are_reviewers_of_their_own(lanes, configure, repo, review):
     assert list(seats(review(skip_judge=True))) == ["codex"]
     result = review(providers=["quick", "deep"], skip_judge=True)
     assert [(seat.model, seat.model_source) for seat in result.reviews] == [("small", "pinned"), ("large", "pinned")]
-    efforts = {"large" in run.args: 'model_reasoning_effort="xhigh"' in run.args for run in lanes.runs("codex")}
+    efforts = {"large" in run.args: 'model_reasoning_effort="max"' in run.args for run in lanes.runs("codex")}
     assert efforts == {False: False, True: True}
 
 

@@ -135,11 +135,11 @@ def test_with_only_a_key_it_runs_when_named_with_the_model_and_effort_asked_for(
     model = {"claude": "claude-opus-5-6", "codex": "gpt-6.1-terra", "gemini-cli": "gemini-4-hydrogen"}[slug]
     env = {"ANTHROPIC_BASE_URL": server.agent_url, "OPENAI_BASE_URL": f"{server.agent_url}/v1"}
     env |= dict.fromkeys(("ANTHROPIC_API_KEY", "OPENAI_API_KEY"), real_clis.KEY)
-    seat = seat_of(cli, f"{slug}:{model}", "--effort", "high", **env)
+    seat = seat_of(cli, f"{slug}:{model}", "--effort", "max", **env)
     (call,) = server.calls
     assert (seat["status"], seat["model"], call.model) == ("success", model, model)
     assert seat["usage"]["cost_usd"] > 0
-    assert slug == "gemini-cli" or '"effort": "high"' in json.dumps(call.body)
+    assert slug == "gemini-cli" or '"effort": "max"' in json.dumps(call.body)
 
 
 @only("claude")

@@ -124,7 +124,7 @@ def test_text_is_masked_and_what_cannot_be_is_left_out(empty_repo, kind):
     empty_repo.write({"late": "x" * 9000 + "\0" + TOKEN, "large": "x" * 5_000_001})
     with opened(empty_repo, state_of(empty_repo, kind)) as copy:
         assert copy.files == {"a": text % (b"[REDACTED_GITHUB_TOKEN]", b"[REDACTED_API_KEY]"), "empty": b""}
-        assert copy.warnings == ["Agent CLIs were not given 'large': larger than 5 MB."]
+        assert copy.warnings == ["The snapshot leaves out 'large': larger than 5 MB."]
 
 
 @posix_only

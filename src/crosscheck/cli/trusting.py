@@ -12,6 +12,8 @@ from crosscheck.render.page import inert
 from crosscheck.settings import layers, trust
 from crosscheck.system.files import confine
 
+_QUESTION = "These may then send your code to other hosts, raise your limits and name test commands. Trust them?"
+
 
 def trust_project(repo: str | None, *, ask: bool, as_json: bool) -> None:
     runtime = Runtime(door="cli")
@@ -44,7 +46,7 @@ def _confirmed(as_json: bool) -> bool:
     # The prompt of `input` goes to stdout, which must hold nothing but the JSON.
     with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
         try:
-            return click.confirm("These may then send your code to other hosts and raise your limits. Trust them?")
+            return click.confirm(_QUESTION)
         except click.Abort as stopped:
             if isinstance(stopped.__context__, EOFError):  # nobody is there to ask
                 return False

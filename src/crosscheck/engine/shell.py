@@ -9,7 +9,7 @@ from msgspec import Struct
 from crosscheck.engine.run import Run
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.system import process
-from crosscheck.system.sandbox.installations import needed_by
+from crosscheck.system.sandbox.installations import needed_by, personal_in
 from crosscheck.system.sandbox.job import Isolation, Job, Limits, Ran, Workspace
 from crosscheck.system.sandbox.running import UNSANDBOXED, Sandbox, find_sandbox
 
@@ -19,8 +19,10 @@ __all__ = ["Isolation", "Limits", "Ran", "Shell", "Tools", "Workspace", "open_sh
 class Tools(Struct, frozen=True):
     """What a project has installed."""
 
-    programs: Sequence[Path] = ()
-    """They come first on PATH, with their installations."""
+    folders: Sequence[Path] = ()
+    """They come first on PATH."""
+    programs: Sequence[str] = ()
+    """Their installations can be read, like that of the command's own program."""
     env: Mapping[str, str] = {}
 
 
@@ -43,21 +45,23 @@ class Shell(Struct, frozen=True):
     ) -> Ran:
         """In an empty folder, or in a private copy of the workspace. A command's failure comes back in the result."""
         run, tools = self._run, tools or Tools()
-        searched = [*(str(program.parent) for program in tools.programs), process.search_path(run.env.variables)]
+        searched = [*map(str, tools.folders), process.search_path(run.env.variables)]
         env = {**tools.env, "PATH": os.pathsep.join(searched)}
         if root := run.env.get("SYSTEMROOT"):  # Windows starts little without it
             env["SYSTEMROOT"] = root
-        named = None if "\0" in argv[0] else process.find_program(argv[0], env)
-        programs = [*tools.programs, *([Path(named)] if named else [])]
-        granted = [Path(path).expanduser().resolve() for path in run.settings.shell.readable_paths]
+        found = [process.find_program(name, env) for name in (argv[0], *tools.programs) if "\0" not in name]
+        readable = [Path(path).expanduser().resolve() for path in run.settings.shell.readable_paths]
+        readable += dict.fromkeys(path for program in found if program for path in needed_by(Path(program)))
+        borrowed = workspace.borrowed_paths if workspace else []
+        private = [path.resolve() for path in (Path.home(), run.env.config_folder, run.root) if path and path.name]
         job = Job(
             argv=argv,
             limits=limits,
             stdin=stdin,
             workspace=workspace,
             env=env,
-            readable=[*granted, *(path for program in programs for path in needed_by(program))],
-            private=[path for path in (Path.home(), run.env.config_folder, run.root) if path and path.name],
+            readable=readable,
+            private=[*private, *(path for folder in (*readable, *borrowed) for path in personal_in(folder))],
         )
         return await self._sandbox.run(job)
 

@@ -1,8 +1,8 @@
 """One finding in the terminal, beside its code."""
 
 from crosscheck.render.page import Page, Span
-from crosscheck.reviews.documents.phrases import other_places, place, provenance, remarks
-from crosscheck.reviews.finding import Finding, Severity
+from crosscheck.reviews.documents.phrases import exhibits, other_places, place, proof_words, provenance, remarks
+from crosscheck.reviews.finding import Finding, Proof, Severity
 
 _INDENT = 6
 _SEVERITY_LABELS = {
@@ -16,7 +16,7 @@ _STATUS_STYLES = {"confirmed": "good", "contested": "worry"}
 _MARK_STYLES = {"+": "good", "-": "bad", " ": "dim"}
 
 
-def show_finding(page: Page, finding: Finding) -> None:
+def show_finding(page: Page, finding: Finding, *, every_script: bool = True) -> None:
     label, style = _SEVERITY_LABELS[finding.severity]
     start: list[Span] = [(label, style), " " * (_INDENT - len(label)), (place(finding.file, finding.line), "link")]
     if _INDENT + len(place(finding.file, finding.line)) + len(finding.title) + 10 <= page.width:
@@ -33,6 +33,21 @@ def show_finding(page: Page, finding: Finding) -> None:
         page.paragraph(text, indent=_INDENT, lead=(f"{label}: ", "worry"))
     for other in other_places(finding):
         page.paragraph(other, "dim", indent=_INDENT)
+    if finding.proof:
+        _proof(page, finding.proof, every_script)
+
+
+def show_listing(page: Page, text: str, indent: int) -> None:
+    for line in text.split("\n"):
+        page.line(" " * indent, ("│ ", "dim"), line)
+
+
+def _proof(page: Page, proof: Proof, every_script: bool) -> None:
+    (label, said), reproduced = proof_words(proof), proof.outcome == "reproduced"
+    page.paragraph(said, indent=_INDENT, lead=(f"{label}: ", "alarm bold" if reproduced else "dim"))
+    for caption, text in exhibits(proof) if reproduced or every_script else ():
+        page.line(" " * _INDENT, (caption, "dim"))
+        show_listing(page, text, _INDENT)
 
 
 def _code(page: Page, finding: Finding) -> None:

@@ -4,14 +4,17 @@ import textwrap
 from collections import Counter
 from pathlib import Path
 
-from crosscheck.engine.wording import count_of, dollars
-from crosscheck.render.finding_text import show_finding
+from crosscheck.engine.wording import count_of, dollars, duration
+from crosscheck.render.finding_text import show_finding, show_listing
 from crosscheck.render.page import Page
 from crosscheck.reviews.documents.phrases import advice, doubt, effort, place, verdict_words
 from crosscheck.reviews.finding import Finding
-from crosscheck.reviews.result import Review, Skipped
+from crosscheck.reviews.result import Review, Skipped, TestExecution
 
 _LISTED_FILES = 4
+_LINES_OF_TEST_OUTPUT = 20
+_TEST_WORDS = {"not_run": "not run", "policy_blocked": "blocked"}
+_TEST_STYLES = {"passed": "good", "failed": "bad"}
 _REQUIREMENT_STYLES = {"implemented": "good", "missing": "bad", "not_verifiable": "dim"}
 _VERDICT_STYLES = {"approve": "good", "needs-fixes": "worry", "blocked": "bad", "incomplete": "alarm"}
 
@@ -23,10 +26,12 @@ def show_review(page: Page, review: Review, *, show_all: bool, cwd: Path) -> Non
         _heading(page, review)
     _requirements(page, review)
     _plan_opinions(page, review)
+    if review.test_execution:
+        _tests(page, review.test_execution)
     shown = [finding for finding in review.findings if finding.open or show_all]
     for finding in shown:
         page.gap()
-        show_finding(page, finding)
+        show_finding(page, finding, every_script=show_all)
     page.gap()
     for finding in review.fixed:
         page.paragraph(
@@ -80,6 +85,19 @@ def _plan_opinions(page: Page, review: Review) -> None:
                 page.paragraph(suggestion, "dim", indent=2, lead=("Suggests: ", "dim"))
 
 
+def _tests(page: Page, tests: TestExecution) -> None:
+    page.gap()
+    lead = f"Tests {_TEST_WORDS.get(tests.outcome, tests.outcome)}", f"{_TEST_STYLES.get(tests.outcome, 'worry')} bold"
+    if not tests.runs:
+        page.paragraph(tests.reason or "They were only read.", lead=(f"{lead[0]}: ", lead[1]))
+        return
+    page.line(lead, (f" · sandbox: {tests.isolation}", "dim"))
+    for each in tests.runs:
+        page.line(f"  $ {each.command}", (f"  {each.ending} · {duration(each.elapsed_ms)}", "dim"))
+        if each.outcome != "passed" and each.output:
+            show_listing(page, "\n".join(each.output.split("\n")[-_LINES_OF_TEST_OUTPUT:]), indent=2)
+
+
 def _set_aside(page: Page, findings: list[Finding]) -> None:
     """Findings that do not count still get a line each: the check that set them aside can be wrong too."""
     if findings:
@@ -98,8 +116,6 @@ def _gaps_in_the_review(page: Page, review: Review) -> None:
         if seat.trimmed:
             cut = [*seat.trimmed.omitted, *(f"part of {name}" for name in seat.trimmed.shortened)]
             page.paragraph(f"{seat.reviewer}'s prompt had no room for {', '.join(cut)}.", lead=("Note: ", "worry"))
-    if review.test_execution and review.test_execution.outcome == "not_run":
-        page.paragraph("The tests were read, not run.", lead=("Note: ", "worry"))
     if not review.dry_run:
         _files(page, ("Not reviewed: ", "bad"), review.coverage.missed)
     carried = [

@@ -12,6 +12,7 @@ from crosscheck.formats.severity import level_named
 Status = Literal["confirmed", "unconfirmed", "contested", "rejected", "dismissed"]
 Decision = Literal["accepted", "dismissed"]
 SinceLast = Literal["new", "still_open", "fixed"]
+ProofOutcome = Literal["reproduced", "not_reproduced", "inconclusive", "not_attempted"]
 
 OWN_NAME = "crosscheck"
 """The source of what crosscheck finds by itself."""
@@ -45,6 +46,7 @@ _RANKS = {severity: rank for rank, severity in enumerate(Severity)}
 class Verification(StrEnum):
     """What crosscheck itself established, best first. No model can set it."""
 
+    REPRODUCED = auto()
     GROUNDED = auto()
     OUT_OF_SCOPE = auto()
     UNVERIFIED = auto()
@@ -163,6 +165,27 @@ class Group(Struct, frozen=True):
         return any(report.established for report in self.reports)
 
 
+class Proof(Struct, frozen=True):
+    """An attempt to reproduce a finding by running its code."""
+
+    outcome: ProofOutcome
+    reason: str = ""
+    author: str = ""
+    path: str = ""
+    script: str = ""
+    command: str = ""
+    predicted: str = ""
+    """What the script was to observe if the finding is right. Its author said so before it ran."""
+    expected: str = ""
+    """And what it was to observe of correct code."""
+    observed: str | None = None
+    output: str = ""
+    fix: str = ""
+    """The diff with which it was run again, as a control."""
+    on_base: ProofOutcome | None = None
+    isolation: str | None = None
+
+
 class Finding(Claim, frozen=True, kw_only=True):
     id: str
     status: Status
@@ -185,6 +208,7 @@ class Finding(Claim, frozen=True, kw_only=True):
     decision: Decision | None = None
     reason: str = ""
     """The user's, for their decision."""
+    proof: Proof | None = None
 
     def as_report(self) -> Report:
         """Its wording and place, as nobody's report."""

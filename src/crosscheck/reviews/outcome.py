@@ -42,6 +42,7 @@ def compose(
         reviews=seats,
         examiners=hearing.examiners,
         judges=hearing.judges,
+        provers=hearing.provers,
         coverage=coverage,
     )
     return stamped(run, review)

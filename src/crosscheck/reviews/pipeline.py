@@ -1,11 +1,14 @@
 """The one review pipeline: parts, reviewers in parallel, ground, merge, cross-examine and judge, result."""
 
+import contextlib
 from collections import Counter
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
+from crosscheck.backends.panelist import Panelist
 from crosscheck.engine.estimate import Estimate, estimate, refuse_if_too_costly
 from crosscheck.engine.fan_out import until_quorum
 from crosscheck.engine.run import Run
@@ -15,7 +18,9 @@ from crosscheck.reviews.asking.assignment import Assigner
 from crosscheck.reviews.asking.parts import Splitter
 from crosscheck.reviews.asking.requirements import tally, unmet
 from crosscheck.reviews.asking.reviewer import Reviewer
+from crosscheck.reviews.briefing.brief import Brief
 from crosscheck.reviews.briefing.commission import Commission
+from crosscheck.reviews.finding import Verification
 from crosscheck.reviews.history.memo import Earlier, Memo, memo_key, read_memo
 from crosscheck.reviews.history.memory import Memory
 from crosscheck.reviews.history.sequel import Answers, Sequel, reconcile, with_surroundings
@@ -28,6 +33,10 @@ from crosscheck.reviews.output.run_folder import Record, RunFolder
 from crosscheck.reviews.result import Coverage, Requirement, Review, Skipped, TestExecution
 from crosscheck.reviews.subjects.ground import Grounder
 from crosscheck.reviews.subjects.scope import Span
+from crosscheck.reviews.verdict import with_tests
+
+if TYPE_CHECKING:
+    from crosscheck.engine.shell import Shell
 
 
 class Order(Struct, frozen=True, kw_only=True):
@@ -37,6 +46,7 @@ class Order(Struct, frozen=True, kw_only=True):
     quorum: int | None
     judging: bool
     afresh: bool
+    prove_in: "Shell | None" = None
 
 
 class Pipeline:
@@ -55,20 +65,25 @@ class Pipeline:
         self._grounder = Grounder(self._subject)
         self._memo_key = memo_key(commission, lineup, judging=order.judging)
         self._memo = read_memo(memory.memo(self._memo_key)) if self._memo_key and not order.afresh else None
-        brief = commission.brief
-        # A plan, or a change held against one, is judged as a whole; other changes can be judged file by file.
-        as_a_whole = commission.plan or not self._subject.is_change
-        splitter = Splitter(self._subject.files.values(), bound_by=repr(brief.background) if as_a_whole else None)
-        assigner = Assigner(brief, splitter, self._grounder)
-        self._reviewers = [Reviewer(run, panelist, assigner, self._memo or Memo()) for panelist in lineup.reviewers]
-        self._counting = [
-            each for each in self._reviewers if not each.panelist.backend.traits.is_linter
-        ] or self._reviewers
-        """Those whose answer covers a file and counts towards a quorum."""
+        self._seat_reviewers(commission.brief)
         self._why_unfinished = "the quorum had answered"
         self._sequel: Sequel | None = None
         self._hearing: Hearing | None = None
         self._requirements: list[Requirement] = []
+        self._own_reports = self._subject.own_reports
+        self._tests = TestExecution("not_run") if commission.brief.kind == "tests" else None
+        self._digest = ""
+
+    def _seat_reviewers(self, brief: Brief) -> None:
+        # A plan, or a change held against one, is judged as a whole; other changes can be judged file by file.
+        as_a_whole = self._commission.plan or not self._subject.is_change
+        bound_by = repr(self._commission.brief.background) if as_a_whole else None
+        assigner = Assigner(brief, Splitter(self._subject.files.values(), bound_by=bound_by), self._grounder)
+        self._reviewers = [Reviewer(self._run, each, assigner, self._memo or Memo()) for each in self._lineup.reviewers]
+        self._counting = [
+            each for each in self._reviewers if not each.panelist.backend.traits.is_linter
+        ] or self._reviewers
+        """Those whose answer covers a file and counts towards a quorum."""
 
     async def review(self) -> Review:
         def so_far() -> Record:
@@ -77,11 +92,13 @@ class Pipeline:
 
         with self._folder.saving_if_stopped(so_far):
             await self._load_earlier_files()
+            await self._run_tests()
             await self._ask_reviewers()
             hearing = self._hearing = self._gather()
+            answered = [each.panelist for each in self._reviewers if each.covered()]
             if self._order.judging and not (self._sequel and self._sequel.settled):
-                answered = [each.panelist for each in self._reviewers if each.covered()]
                 await hearing.hold(answered, self._lineup.judge)
+            await self._prove(hearing, answered)
         review = self._result()
         self._remember(review, hearing)
         if phase := self._commission.phase:
@@ -113,6 +130,28 @@ class Pipeline:
             await self._subject.load(
                 [*(r.claim.file for each in self._memo.findings for r in each.group.reports), *(v.file for v in votes)]
             )
+
+    async def _run_tests(self) -> None:
+        if self._tests and self._subject.is_change and self._subject.files:
+            from crosscheck.reviews.running import project_tests
+
+            self._tests = await project_tests.run_tests(self._run, self._subject)
+            self._own_reports = self._own_reports + project_tests.failures(self._tests, len(self._own_reports))
+            brief = self._commission.brief
+            self._seat_reviewers(
+                replace(brief, background=[*brief.background, *project_tests.for_reviewers(self._tests)])
+            )
+
+    async def _prove(self, hearing: Hearing, answered: list[Panelist]) -> None:
+        memo, shell = self._memo or Memo(), self._order.prove_in
+        if memo.proved_on or shell:
+            with contextlib.suppress(CrosscheckError):  # without a digest, no proof is carried over
+                self._digest = await self._run.snapshot.digest()
+                hearing.proofs = memo.proofs_on(self._digest)
+        if shell:
+            from crosscheck.reviews.running.proving import prove
+
+            await prove(self._run, shell, self._subject, hearing, [*answered, *filter(None, [self._lineup.judge])])
 
     async def _ask_reviewers(self) -> None:
         busy = [reviewer for reviewer in self._reviewers if reviewer.tasks]
@@ -146,7 +185,7 @@ class Pipeline:
 
     def _gather(self) -> Hearing:
         reports = [self._grounder.ground(report) for reviewer in self._reviewers for report in reviewer.reports()]
-        groups = merge(self._subject.own_reports + reports)
+        groups = merge(self._own_reports + reports)
         if plan := self._commission.plan:
             self._requirements = tally(plan, [reviewer.assessments(plan) for reviewer in self._reviewers])
             made = Counter(report.reviewer for report in reports)
@@ -192,15 +231,15 @@ class Pipeline:
         review = compose(self._run, self._order.label, self._folder, hearing, seats, coverage, memo.fix_order)
         if unanswered := [each.id for each in self._requirements if not each.assessments and not coverage.missed]:
             review = replace(review, verdict="incomplete", summary=f"No reviewer answered for {names(unanswered)}.")
-        return replace(
+        review = replace(
             review,
             summary=review.summary if any(astuple(coverage)) else _why_empty(self._subject.span),
             fixed=self._sequel.fixed if self._sequel else [],
             withheld=self._subject.withheld,
             requirements=self._requirements,
             plan_digest=self._commission.plan_digest,
-            test_execution=TestExecution("not_run") if self._commission.brief.kind == "tests" else None,
         )
+        return with_tests(review, self._tests) if self._tests else review
 
     def _record(self, review: Review) -> Record:
         claims = {each.panelist.name: [report.claim for report in each.reports()] for each in self._reviewers}
@@ -227,6 +266,7 @@ class Pipeline:
             fix_order=review.fix_order,
             requirements=review.requirements,
             heard=hearing.went_well,
+            proved_on=self._digest if any(f.verification is Verification.REPRODUCED for f in review.findings) else "",
         )
         self._memory.keep_memo(self._memo_key, msgspec.json.encode(memo))
 

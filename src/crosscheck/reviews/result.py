@@ -110,8 +110,21 @@ class Requirement(Struct, frozen=True):
     assessments: list[Assessment] = []
 
 
+class TestRun(Struct, frozen=True, kw_only=True):
+    command: str
+    outcome: Literal["passed", "failed", "inconclusive"]
+    ending: str
+    exit_code: int | None
+    output: str
+    """Masked; of a long one, the start and the end."""
+    elapsed_ms: int
+
+
 class TestExecution(Struct, frozen=True):
     outcome: Literal["passed", "failed", "inconclusive", "not_run", "policy_blocked"]
+    reason: str = ""
+    runs: list[TestRun] = []
+    isolation: str | None = None
 
 
 class CycleSummary(Struct, frozen=True):
@@ -138,6 +151,7 @@ class Review(ModelResult, frozen=True):
     examiners: list[Seat] = []
     judges: list[Seat] = []
     """In the order tried."""
+    provers: list[Seat] = []
     requirements: list[Requirement] = []
     """When code is reviewed against a plan."""
     plan_digest: str | None = None

@@ -3,9 +3,20 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from crosscheck.engine.wording import count_of
-from crosscheck.reviews.finding import Finding, Severity
-from crosscheck.reviews.result import Coverage, Seat, Verdict
+from crosscheck.reviews.finding import Finding, Severity, Verification
+from crosscheck.reviews.result import Coverage, Review, Seat, TestExecution, Verdict
+
+_IN_PLACE_OF_APPROVE: dict[str, Verdict] = {"failed": "needs-fixes", "inconclusive": "incomplete"}
+_OF_TESTS = {
+    "passed": "The tests passed.",
+    "failed": "The tests failed.",
+    "inconclusive": "The tests gave no result.",
+    "not_run": "The tests were read, not run.",
+    "policy_blocked": "The tests were not allowed to run.",
+}
 
 
 def verdict_of(findings: Sequence[Finding], seats: Sequence[Seat], coverage: Coverage) -> Verdict:
@@ -18,6 +29,16 @@ def verdict_of(findings: Sequence[Finding], seats: Sequence[Seat], coverage: Cov
     if not seats:
         return "nothing-to-review"
     return "incomplete" if most_failed(seats) else "approve"
+
+
+def with_tests(review: Review, tests: TestExecution) -> Review:
+    """Not even dismissing the finding about failed tests makes that an approval."""
+    if review.verdict == "nothing-to-review":
+        return replace(review, test_execution=tests)
+    verdict = _IN_PLACE_OF_APPROVE.get(tests.outcome, "approve") if review.verdict == "approve" else review.verdict
+    return replace(
+        review, verdict=verdict, summary=f"{review.summary} {_OF_TESTS[tests.outcome]}", test_execution=tests
+    )
 
 
 def any_reaches(findings: Sequence[Finding], threshold: Severity) -> bool:
@@ -34,6 +55,8 @@ def plain_summary(findings: Sequence[Finding], seats: Sequence[Seat], coverage: 
     """The facts in a sentence or two. No model has a say in it."""
     counts = Counter(finding.severity for finding in findings if finding.open)
     listed = ", ".join(f"{counts[severity]} {severity}" for severity in Severity if counts[severity])
+    if reproduced := sum(each.open and each.verification is Verification.REPRODUCED for each in findings):
+        listed += f"; {reproduced} reproduced"
     found = f"Open findings: {listed}." if counts else ""
     if coverage.missed:
         total = len(coverage.missed) + len(coverage.reviewed)

@@ -27,6 +27,9 @@ class Loaded(msgspec.Struct, frozen=True):
     """Providers that only an untrusted project file names."""
     judges_of_project: set[str]
     """Who an untrusted project file names as judge or moderator."""
+    test_commands: list[str] = []
+    """Those that the project lists. The user's own config cannot name any, since they would run in every repository."""
+    trusts_test_commands: bool = False
 
 
 def load(env: Environment, root: Path | None, project_files: Mapping[str, bytes], given: Layer | None = None) -> Loaded:
@@ -37,11 +40,15 @@ def load(env: Environment, root: Path | None, project_files: Mapping[str, bytes]
     warnings = []
     named_by_project: set[str] = set()
     judges: set[str] = set()
+    commands, trusts_commands = [], False
     for name, content in project_files.items():
         layer, reserved = trust.without_consent(parse(name, content))
         if reserved:
             warnings.append(f"Ignored {', '.join(reserved)} in {name}: only your own config can set that.")
-        if root is None or not trust.is_trusted(env, root, name, content):
+        is_trusted = root is not None and trust.is_trusted(env, root, name, content)
+        if "commands" in layer.get("tests", {}):
+            commands, trusts_commands = layer["tests"]["commands"], is_trusted
+        if not is_trusted:
             before = _validate("the configuration", merged)
             layer, refused = trust.restrict(layer, before)
             own = _validate(name, layer)
@@ -54,7 +61,7 @@ def load(env: Environment, root: Path | None, project_files: Mapping[str, bytes]
                 )
         merged = _merge(merged, layer)
     settings = _validate("the configuration", _merge(_merge(merged, _environment_layer(env)), given or {}))
-    return Loaded(settings, warnings, named_by_project, judges)
+    return Loaded(settings, warnings, named_by_project, judges, commands, trusts_commands)
 
 
 def read_project_files(root: Path) -> dict[str, bytes]:

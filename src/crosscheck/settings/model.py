@@ -99,7 +99,10 @@ class Shell(Table, frozen=True):
 
 class Tests(Table, frozen=True):
     enabled: Annotated[bool, Meta(description="Let `review tests` run approved commands, in the sandbox.")] = False
-    commands: Annotated[list[str], Meta(description="The project's test commands.")] = []
+    commands: Annotated[
+        list[Annotated[str, Meta(pattern=r"\S")]],
+        Meta(max_length=20, description="Test commands, for `sh`. They count only in a trusted project file."),
+    ] = []
     timeout_s: Annotated[float, Meta(gt=0, description="Time limit of each.")] = 600
 
 

@@ -13,6 +13,7 @@ from crosscheck.cli.setting_up.naming import proper_name
 from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.panel import Panel, Wish, refuse_unrecognised, resolve
 from crosscheck.engine.run import Run
+from crosscheck.engine.shell import open_shell
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.settings.model import provider_of
 
@@ -26,6 +27,7 @@ class RoleList(Struct, frozen=True, kw_only=True):
 
 
 class Setup(RoleList, frozen=True, kw_only=True):
+    tests_enabled: bool
     saved_to: str | None = None
     detected: Detection | None = None
     """When nothing was chosen."""
@@ -44,12 +46,13 @@ async def current_roles(run: Run) -> RoleList:
     return RoleList(tool=run.tool, roles=roles, unavailable=unavailable, warnings=run.warnings)
 
 
-async def set_up(run: Run, chosen: Mapping[str, str]) -> Setup:
+async def set_up(run: Run, chosen: Mapping[str, str], enable_tests: bool | None) -> Setup:
     """Saves all of the choices or none."""
-    if not chosen:
+    if not chosen and enable_tests is None:
         detected = await detect(run)
         choices = [each.name for each in detected.providers if each.available and each.read_only]
-        return Setup(**asdict(await current_roles(run)), detected=detected, choices=choices)
+        roles = asdict(await current_roles(run))
+        return Setup(**roles, tests_enabled=run.settings.tests.enabled, detected=detected, choices=choices)
     draft = user_file.Draft(run)
     current = draft.preview()
     holders = {role: proper_name(current, name) for role, name in chosen.items()}
@@ -60,8 +63,15 @@ async def set_up(run: Run, chosen: Mapping[str, str]) -> Setup:
     for role, name in holders.items():
         _refuse_if_unfit(current, role, *seats[name])
     draft.change({("roles", role): name for role, name in holders.items()})
+    if enable_tests:
+        await open_shell(current)  # refuses, with the remedy, if they could not run
+    if enable_tests is not None:
+        draft.change({("tests", "enabled"): enable_tests})
     draft.save()
-    return Setup(**asdict(await current_roles(draft.preview())), saved_to=str(draft.path))
+    saved = draft.preview()
+    return Setup(
+        **asdict(await current_roles(saved)), tests_enabled=saved.settings.tests.enabled, saved_to=str(draft.path)
+    )
 
 
 def _refuse_if_unfit(run: Run, role: str, panelist: Panelist, probe: Probe) -> None:

@@ -44,8 +44,11 @@ def doctor(live: bool, timeout: str, repo: str | None, as_json: bool) -> None:
 @click.option("--plan", metavar="NAME", help="Who reviews plans, as `name` or `name:model`.")
 @click.option("--code", metavar="NAME", help="Who reviews code and security.")
 @click.option("--tests", metavar="NAME", help="Who reviews tests.")
+@click.option(
+    "--enable-tests/--disable-tests", default=None, help="Let `review tests` run a trusted project's test commands."
+)
 @json_option
-def setup(plan: str | None, code: str | None, tests: str | None, as_json: bool) -> None:
+def setup(plan: str | None, code: str | None, tests: str | None, enable_tests: bool | None, as_json: bool) -> None:
     """Choose who reviews plans, code and tests.
 
     The choice is saved in your config. With no options, it shows who you can choose.
@@ -54,7 +57,7 @@ def setup(plan: str | None, code: str | None, tests: str | None, as_json: bool) 
 
     holders = {"plan": plan, "code": code, "tests": tests}
     chosen = {role: name for role, name in holders.items() if name is not None}
-    _perform("setup", lambda run: assignment.set_up(run, chosen), text.show_setup, as_json, {})
+    _perform("setup", lambda run: assignment.set_up(run, chosen, enable_tests), text.show_setup, as_json, {})
 
 
 @click.command()

@@ -59,6 +59,8 @@ def show_setup(page: Page, result: "Setup") -> None:
         _providers(page, [each for each in result.detected.providers if each.available or each.path])
         page.line(("Roles", "bold"))
     show_roles(page, result)
+    if result.tests_enabled:
+        page.paragraph("`review tests` runs a project's tests.commands, once you approve them with `crosscheck trust`.")
     page.gap()
     if result.detected is None:
         page.line(("Saved", "good bold"), f" in {result.saved_to}")

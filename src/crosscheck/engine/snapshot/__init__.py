@@ -1,4 +1,4 @@
-"""The throwaway copy of the code that an agent CLI works in. Most calls need none, so its parts load on first use."""
+"""The throwaway copy of the code, for agent CLIs and the sandbox. Most calls need none, so its parts load late."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from crosscheck.engine.snapshot.state import State
+from crosscheck.engine.snapshot.state import File, State
 from crosscheck.system.git import Git
 
 if TYPE_CHECKING:
@@ -29,6 +29,10 @@ class Snapshot:
 
     async def folder(self) -> Path:
         return await self._once(self._make_folder)
+
+    async def base_folder(self) -> Path | None:
+        """The same of the state before the change, if there was one."""
+        return await self._once(self._make_base_folder)
 
     async def change_repository(self) -> Path:
         return await self._once(self._make_repository)
@@ -70,12 +74,18 @@ class Snapshot:
         return await list_state(self._git, self._state)
 
     async def _make_folder(self) -> Path:
+        return await self._copy((await self._once(self._list)).files if self._git else [])
+
+    async def _make_base_folder(self) -> Path | None:
+        files = (await self._once(self._list)).base_files if self._git else []
+        return await self._copy(files) if files else None
+
+    async def _copy(self, files: list[File]) -> Path:
         from crosscheck.engine.snapshot.copying import Copier
 
         folder = self._scratch.new_folder()
         if self._git:
-            listing = await self._once(self._list)
-            await Copier(self._git, self._scratch, self._own_keys, self._warn).copy(listing.files, folder)
+            await Copier(self._git, self._scratch, self._own_keys, self._warn).copy(files, folder)
         return folder
 
     async def _make_repository(self) -> Path:

@@ -69,7 +69,7 @@ class Copier:
             paths = sorted(path for outcome in outcomes for path in outcome.left_out.get(reason, ()))
             named, others = paths[:_NAMES_IN_A_WARNING], len(paths) - _NAMES_IN_A_WARNING
             more = f" and {others:,} more" if others > 0 else ""
-            self._warn(f"Agent CLIs were not given {', '.join(map(repr, named))}{more}: {reason}.")
+            self._warn(f"The snapshot leaves out {', '.join(map(repr, named))}{more}: {reason}.")
 
 
 def _deal(files: list[File]) -> list[list[File]]:

@@ -29,11 +29,15 @@ class Inventory(Struct, frozen=True):
     before: list[File]
     """Those of them that the base has, as it has them."""
 
+    @property
+    def base_files(self) -> list[File]:
+        return [*(file for file in self.files if file.path not in self.changed), *self.before]
+
 
 def too_large(what: str) -> CrosscheckError:
     return CrosscheckError(
         ErrorCode.TOO_LARGE,
-        f"The repository is too large to copy for an agent CLI: it has more than {what}.",
+        f"The repository is too large to copy for an agent CLI or the sandbox: it has more than {what}.",
         "Add what does not belong to .gitignore, use a sparse checkout, or ask an API or a local model.",
     )
 

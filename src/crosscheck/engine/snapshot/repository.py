@@ -33,7 +33,7 @@ async def make_repository(source: Git, listing: Inventory, copier: Copier, scrat
         autocrlf = (await source.attempt("config", "core.autocrlf")).stdout.decode().strip()
         await git.output("config", "core.autocrlf", autocrlf or "false")
 
-    await copier.copy([*(file for file in listing.files if file.path not in listing.changed), *listing.before], folder)
+    await copier.copy(listing.base_files, folder)
     await git.output("add", "--all", "--force")
     await git.output("commit", "--quiet", "--allow-empty", "--message=Base")
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from crosscheck.engine.wording import count_of
 from crosscheck.reviews.documents import phrases
-from crosscheck.reviews.documents.markdown import blocks, finding_line, finding_markdown
-from crosscheck.reviews.documents.markdown_text import code, inline, shortened
+from crosscheck.reviews.documents.markdown import blocks, finding_line, finding_markdown, folded
+from crosscheck.reviews.documents.markdown_text import code, code_block, inline, shortened
 from crosscheck.reviews.finding import Finding
 from crosscheck.reviews.result import RequirementStatus, Review
 
@@ -22,7 +22,8 @@ _MAX_PASSAGE = 800
 def comment(review: Review, *, files_url: str = "", limit: int = COMMENT_LIMIT) -> str:
     """Starts with a marker by which a later run finds it. Whatever would take it past `limit` is counted instead."""
     top = blocks(f"<!-- crosscheck:{inline(review.kind)} -->", _verdict(review))
-    bottom = blocks(*_folds(review, int(limit * _SHARE_OF_A_FOLD)), _footer(review))
+    fold_room = int(limit * _SHARE_OF_A_FOLD)
+    bottom = blocks(_test_runs(review, fold_room), *_folds(review, fold_room), _footer(review))
     room = limit - _size(top) - _size(bottom) - _ROOM_FOR_OUR_WORDS
     return blocks(top, _findings([finding for finding in review.findings if finding.open], files_url, room), bottom)
 
@@ -37,7 +38,19 @@ def _verdict(review: Review) -> str:
         sign, verdict = "⚠️" if review.verdict == "approve" else sign, f"{verdict}, on a partial review"
         warning = f"> [!WARNING]\n> {failed} failed, so this rests on fewer opinions than were asked for."
     facts = " · ".join(phrases.effort(review))
-    return blocks(f"### {sign} crosscheck: {verdict}", warning, summary, _passage(phrases.advice(review)), facts)
+    said = map(_passage, [*phrases.about_tests(review), phrases.advice(review)])
+    return blocks(f"### {sign} crosscheck: {verdict}", warning, summary, *said, facts)
+
+
+def _test_runs(review: Review, room: int) -> str:
+    """The end of each one's output, those that did not pass first."""
+    if not (review.test_execution and review.test_execution.runs):
+        return ""
+    runs = [
+        blocks(_passage(f"`{each.command}` {each.ending}"), each.output and code_block(each.output[-room // 3 :]))
+        for each in sorted(review.test_execution.runs, key=lambda each: each.outcome == "passed")
+    ]
+    return folded(f"Tests: {review.test_execution.outcome}", *runs[: _fitting(runs, room)])
 
 
 def _findings(findings: Sequence[Finding], files_url: str, room: int) -> str:
@@ -83,7 +96,7 @@ def _folds(review: Review, room: int) -> list[str]:
         f"Notes: {len(review.warnings):,}": [_passage(warning) for warning in review.warnings],
     }
     return [
-        blocks(f"<details><summary>{title}</summary>", _listed([f"- {each}" for each in entries], room), "</details>")
+        folded(title, _listed([f"- {each}" for each in entries], room))
         for title, entries in sections.items()
         if entries
     ]

@@ -25,6 +25,7 @@ def annotations(review: Review) -> str:
     message = [
         " · ".join([phrases.verdict_words(review), *phrases.effort(review)]),
         review.summary,
+        *phrases.about_tests(review),
         *phrases.failures(review),
         *(f"Note: {warning}" for warning in review.warnings),
         *(

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from crosscheck.reviews.documents import phrases
 from crosscheck.reviews.documents.markdown_text import code, code_block, inline, prose, shortened
-from crosscheck.reviews.finding import Finding
+from crosscheck.reviews.finding import Finding, Proof
 from crosscheck.reviews.result import Review
 
 _MAX_PHRASE = 300
@@ -21,7 +21,19 @@ def finding_markdown(finding: Finding, files_url: str = "") -> str:
         prose(finding.recommendation, "**Fix:**"),
         *(prose(text, f"**{inline(label)}**:") for label, text in phrases.remarks(finding)),
         "\n".join(f"- {inline(other)}" for other in phrases.other_places(finding)),
+        _proof(finding.proof) if finding.proof else "",
     )
+
+
+def folded(title: str, *parts: str) -> str:
+    """`title` is our own text."""
+    return blocks(f"<details><summary>{title}</summary>", *parts, "</details>")
+
+
+def _proof(proof: Proof) -> str:
+    label, said = phrases.proof_words(proof)
+    shown = [blocks(inline(caption), code_block(text)) for caption, text in phrases.exhibits(proof)]
+    return blocks(f"**{label}:** {inline(said)}", folded("The script and its output", *shown) if shown else "")
 
 
 def finding_line(finding: Finding, files_url: str = "") -> str:
@@ -38,6 +50,7 @@ def follow_ups(review: Review) -> str:
         tasks += ["  - Contested: decide first whether it is real."] if finding.status == "contested" else []
         tasks += [f"  - Fix: {fix}"] if (fix := inline(finding.recommendation)) else []
     facts = [phrases.verdict_words(review), review.target, *phrases.effort(review)[:1]]
+    facts += [f"tests: {review.test_execution.outcome.replace('_', ' ')}"] if review.test_execution else []
     return blocks("# Follow-ups", inline(" · ".join(facts)), "\n".join(tasks) or "Nothing to do.") + "\n"
 
 

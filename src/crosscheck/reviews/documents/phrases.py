@@ -1,10 +1,17 @@
 """What every view says about a review and its findings, as plain text."""
 
 from crosscheck.engine.wording import cost, count_of, duration, names
-from crosscheck.reviews.finding import Finding, Stance, Verification
+from crosscheck.reviews.finding import Finding, Proof, Stance, Verification
 from crosscheck.reviews.result import Review
 
 _OUT_OF_SCOPE = "not about this change"
+_ON_BASE = {
+    "reproduced": "The base shows it too, so it is older than this change.",
+    "not_reproduced": "The base does not show it.",
+    "inconclusive": "On the base, the script showed neither.",
+    None: "",
+}
+_PROOF_LABELS = {"reproduced": "Reproduced", "not_attempted": "No proof attempted"}
 
 
 def place(file: str | None, line: int | None) -> str:
@@ -17,7 +24,9 @@ def provenance(finding: Finding) -> list[str]:
     for stance in Stance:
         if voters := [vote.reviewer for vote in finding.votes if vote.vote is stance]:
             facts.append(f"{names(voters)} unsure" if stance is Stance.UNSURE else f"{stance} by {names(voters)}")
-    if finding.verification is Verification.OUT_OF_SCOPE:
+    if finding.verification is Verification.REPRODUCED:
+        facts.append("reproduced")
+    elif finding.verification is Verification.OUT_OF_SCOPE:
         facts.append(_OUT_OF_SCOPE)
     elif finding.verification is Verification.UNVERIFIED:
         facts.append("not verified against the code" if finding.open else _unverified(finding))
@@ -43,6 +52,29 @@ def remarks(finding: Finding) -> list[tuple[str, str]]:
     said += [("In dispute", finding.contradiction)] if finding.contradiction else []
     said += [(finding.decision.title(), finding.reason or "no reason given")] if finding.decision else []
     return said
+
+
+def proof_words(proof: Proof) -> tuple[str, str]:
+    """A label, and what came of it."""
+    unsandboxed = "It ran with no sandbox." if proof.isolation == "none" else ""
+    said = " ".join(filter(None, [proof.reason, _ON_BASE[proof.on_base], unsandboxed]))
+    return _PROOF_LABELS.get(proof.outcome, "Not reproduced"), said
+
+
+def exhibits(proof: Proof) -> list[tuple[str, str]]:
+    """What there is to see of it, each with its caption."""
+    every = [
+        (f"{proof.path}, by {proof.author}", proof.script.rstrip()),
+        (f"$ {proof.command}", proof.output),
+        ("The fix that it was checked with", proof.fix if proof.outcome == "reproduced" else ""),
+    ]
+    return [(caption, text) for caption, text in every if text]
+
+
+def about_tests(review: Review) -> list[str]:
+    """Why they did not pass. The summary gives the outcome."""
+    tests = review.test_execution
+    return [f"Tests: {tests.reason}"] if tests and tests.reason else []
 
 
 def other_places(finding: Finding) -> list[str]:
@@ -83,6 +115,7 @@ def account(finding: Finding) -> str:
     """All that is said about a finding below its title, in paragraphs."""
     fix = finding.recommendation and f"Fix: {finding.recommendation}"
     said = [f"{label}: {text}" for label, text in remarks(finding)]
+    said += [": ".join(proof_words(finding.proof))] if finding.proof else []
     paragraphs = [finding.explanation, fix, *said, *other_places(finding), f"{standing(finding)} · {finding.id}"]
     return "\n\n".join(filter(None, paragraphs))
 

@@ -36,13 +36,14 @@ def sarif_log(review: Review) -> Json:
         "semanticVersion": VERSION,
         "rules": [_rule(id_, rules[id_]) for id_ in sorted(rules)],
     }
+    tests = {"tests": review.test_execution.outcome} if review.test_execution else {}
     run = {
         "tool": {"driver": driver},
         # Up to the last slash this is a category, which keeps one kind of review from closing another's alerts.
         "automationDetails": {"id": f"crosscheck/{review.kind}/{review.run_id}"},
         "invocations": [_invocation(review)],
         "results": [_result(finding) for finding in review.findings],
-        "properties": {"verdict": review.verdict, "partial": review.partial, "target": review.target},
+        "properties": {"verdict": review.verdict, "partial": review.partial, "target": review.target, **tests},
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
@@ -54,7 +55,7 @@ def _invocation(review: Review) -> Json:
             *([] if finished else [review.summary]),
             *(f"Not reviewed: {each.file} ({each.reason})" for each in review.coverage.missed),
         ],
-        "warning": phrases.failures(review),
+        "warning": [*phrases.failures(review), *phrases.about_tests(review)],
         "note": review.warnings,
     }
     return {

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from crosscheck.reviews.briefing.commission import Commission
-from crosscheck.reviews.finding import Finding, Group, Report
+from crosscheck.reviews.finding import Finding, Group, Proof, Report
 from crosscheck.reviews.lineup import Lineup
 from crosscheck.reviews.result import Requirement, Seat
 from crosscheck.version import VERSION
@@ -26,6 +26,13 @@ class Memo(Struct, frozen=True):
     requirements: list[Requirement] = []
     heard: bool = False
     """Cross-examination and judging ran to their end."""
+    proved_on: str = ""
+    """The digest of the snapshot on which findings were reproduced, if any were."""
+
+    def proofs_on(self, digest: str) -> dict[str, Proof]:
+        """A script can depend on any file, so a proof lasts only while none has changed."""
+        findings = (each.finding for each in self.findings if digest == self.proved_on)
+        return {each.id: each.proof for each in findings if each.proof and each.proof.outcome == "reproduced"}
 
     def open_reports(self, reviewer: str) -> dict[str, Report]:
         """By finding id, in the reviewer's own words: shown another's, it would no longer be independent."""

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from crosscheck.engine.run import Run
-from crosscheck.reviews.finding import OWN_NAME, Finding, Group, Severity
+from crosscheck.reviews.finding import OWN_NAME, Finding, Group, Severity, Verification
 from crosscheck.reviews.history import dismissals
 from crosscheck.reviews.history.recognise import Match, recognise
 from crosscheck.reviews.result import Review
@@ -78,16 +78,23 @@ class Memory:
         if self.database:
             with tolerating_failure(self._run.warn):
                 findings.save_findings(self.database, self._repo, review.run_id, time.time(), found)
+                for each in review.findings:
+                    if each.verification is Verification.REPRODUCED and not each.decision:
+                        self._record_outcome(each, won=True)
 
     def record_decision(self, finding: Finding) -> None:
         """It also counts for or against everyone who raised the finding."""
         assert self.database and finding.decision
-        reviewers = {source.reviewer for source in finding.sources} - {OWN_NAME}
-        about, won = f"finding {self._repo} {finding.id}", finding.decision == "accepted"
         with self.database:
             self.database.execute("BEGIN IMMEDIATE")
             findings.decide(self.database, self._repo, finding.id, finding.decision, msgspec.json.encode(finding))
-            scoreboard.record_outcome(self.database, about, reviewers, won, time.time())
+            self._record_outcome(finding, won=finding.decision == "accepted")
+
+    def _record_outcome(self, finding: Finding, *, won: bool) -> None:
+        """A finding counts once, so the user's decision replaces a reproduction."""
+        assert self.database
+        reviewers = {source.reviewer for source in finding.sources} - {OWN_NAME}
+        scoreboard.record_outcome(self.database, f"finding {self._repo} {finding.id}", reviewers, won, time.time())
 
     def memo(self, key: str) -> bytes | None:
         with contextlib.suppress(sqlite3.Error):  # without it, everything is simply reviewed again

@@ -55,7 +55,8 @@ def reconcile(fresh: list[Group], memo: Memo, answers: Answers, grounder: Ground
             settled &= group.votes == earlier.group.votes and group.voices <= earlier.group.voices
             groups.append(group)
         elif earlier.finding.open:
-            fixed.append(replace(earlier.finding, open=False, since_last="fixed"))
+            unproved = replace(earlier.finding, verification=earlier.group.lead.verification, proof=None)
+            fixed.append(replace(unproved, open=False, since_last="fixed"))
     return Sequel(_renumbered(groups, fresh), fixed, settled)
 
 

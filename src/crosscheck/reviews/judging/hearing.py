@@ -6,7 +6,7 @@ from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.reply import Attempt
 from crosscheck.engine.panel import strongest_first
 from crosscheck.engine.run import Run
-from crosscheck.reviews.finding import Finding, Group
+from crosscheck.reviews.finding import Finding, Group, Proof
 from crosscheck.reviews.history.memory import Memory
 from crosscheck.reviews.judging.belief import Electorate
 from crosscheck.reviews.judging.standing import ranked
@@ -28,6 +28,9 @@ class Hearing:
         self.examiners: list[Seat] = []
         self.judges: list[Seat] = []
         self.judge_attempts: list[Attempt] = []
+        self.provers: list[Seat] = []
+        self.proofs: dict[str, Proof] = {}
+        """By finding id."""
 
     @property
     def has_cases(self) -> bool:
@@ -63,7 +66,7 @@ class Hearing:
         self.judge_attempts = judgement.attempts
 
     def ranked(self) -> list[tuple[Group, Finding]]:
-        return ranked(self.groups, self._electorate, self._known_ids)
+        return ranked(self.groups, self._electorate, self._known_ids, self.proofs)
 
     def fix_order(self, pairs: Sequence[tuple[Group, Finding]], earlier: Sequence[str] = ()) -> list[str]:
         """The judge's order, or else the one from the review before, and then the rest by rank."""

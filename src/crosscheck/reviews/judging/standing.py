@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 
 import msgspec
 from msgspec import structs
@@ -11,6 +11,7 @@ from msgspec import structs
 from crosscheck.reviews.finding import (
     Finding,
     Group,
+    Proof,
     Report,
     Severity,
     Source,
@@ -47,19 +48,22 @@ def is_open(group: Group, status: Status) -> bool:
     return len({report.voice for report in group.reports if report.verification is Verification.UNVERIFIED}) > 1
 
 
-def score_of(group: Group, status: Status, electorate: Electorate) -> float:
-    """A cross-examiner who upholds it halves the remaining doubt."""
+def score_of(group: Group, status: Status, electorate: Electorate, *, reproduced: bool = False) -> float:
+    """A cross-examiner who upholds it halves the remaining doubt, and a reproduction leaves an eighth."""
     doubt = 0.0 if group.established else (1 - support(group, electorate)) / 2 ** len(_voices(group, Stance.UPHELD))
     checked = _VERIFICATION_WEIGHT[group.lead.verification] if group.lead.checked else _UNCHECKED_WEIGHT
+    if reproduced:
+        doubt, checked = doubt / 8, 1.0
     return round((1 - doubt) * checked * _STATUS_WEIGHT.get(status, 1.0), 4)
 
 
 def ranked(
-    groups: Sequence[Group], electorate: Electorate, known_ids: Set[str] = frozenset()
+    groups: Sequence[Group], electorate: Electorate, known_ids: Set[str] = frozenset(), proofs: Mapping[str, Proof] = {}
 ) -> list[tuple[Group, Finding]]:
     """Each group with its finding: open ones first, then worst first, then most believable first."""
     pairs = [
-        (group, _finding(group, id_, electorate)) for group, id_ in zip(groups, _ids(groups, known_ids), strict=True)
+        (group, _finding(group, id_, electorate, proofs.get(id_)))
+        for group, id_ in zip(groups, _ids(groups, known_ids), strict=True)
     ]
     return sorted(pairs, key=lambda pair: _rank(pair[1]))
 
@@ -68,16 +72,17 @@ def _rank(finding: Finding) -> tuple[bool, int, float, str, int, str]:
     return not finding.open, finding.severity.rank, -finding.score, finding.file or "", finding.line or 0, finding.id
 
 
-def _finding(group: Group, id_: str, electorate: Electorate) -> Finding:
+def _finding(group: Group, id_: str, electorate: Electorate, proof: Proof | None) -> Finding:
     status = status_of(group, electorate)
     counts = is_open(group, status)
+    reproduced = proof is not None and proof.outcome == "reproduced"
     return Finding(
         **structs.asdict(structs.replace(group.lead.claim, severity=group.severity)),
         id=id_,
         status=status,
-        verification=group.lead.verification,
+        verification=Verification.REPRODUCED if reproduced else group.lead.verification,
         open=counts,
-        score=score_of(group, status, electorate),
+        score=score_of(group, status, electorate, reproduced=reproduced),
         sources=[
             Source(each.reviewer, each.index, each.claim.title, each.claim.severity, each.claim.file, each.claim.line)
             for each in group.reports
@@ -91,6 +96,7 @@ def _finding(group: Group, id_: str, electorate: Electorate) -> Finding:
         since_last=group.since_last if counts else None,
         decision=group.decision,
         reason=group.reason,
+        proof=proof,
     )
 
 

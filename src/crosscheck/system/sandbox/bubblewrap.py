@@ -43,13 +43,14 @@ def wrapper(program: str, job: Job, files: Path) -> list[str]:
     """All that can be written to is in memory, so it has a hard limit and goes with the last process."""
     folder, size = folder_of(job), str(job.limits.scratch_mb * MEGABYTE)
     scratch = [TEMPORARY, Path("/dev/shm"), *([folder] if job.workspace else [])]
-    borrowed = [folder / name for name in job.workspace.borrowed] if job.workspace else []
+    borrowed = job.workspace.borrowed_paths if job.workspace else []
     visible = _outermost([*SYSTEM, *job.readable], apart_from=[*scratch, *job.private]) + borrowed
-    hidden = [path for path in {*job.private} - {*scratch} if path.is_dir() and any(map(path.is_relative_to, visible))]
+    exposed = (path for path in {*job.private} - {*scratch} if any(map(path.is_relative_to, visible)))
+    hidden = [path for path in exposed if path.exists() and not path.is_symlink()]
     mounts = [
-        *((path, ["--size", size, "--tmpfs", str(path)]) for path in scratch),
+        *((path, ["--size", size, "--tmpfs", str(path)]) for path in (*scratch, *filter(Path.is_dir, hidden))),
         *((path, _read_only(path)) for path in dict.fromkeys(visible)),
-        *((path, ["--size", "4096", "--tmpfs", str(path)]) for path in hidden),
+        *((path, ["--ro-bind", "/dev/null", str(path)]) for path in hidden if not path.is_dir()),
     ]
     argv = [program, *_ISOLATE, "--proc", "/proc", "--dev", "/dev"]
     for _, mount in sorted(mounts, key=lambda each: len(each[0].parts)):

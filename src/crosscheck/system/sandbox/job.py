@@ -32,6 +32,10 @@ class Workspace(Struct, frozen=True, kw_only=True):
     borrowed: Sequence[str] = ()
     """Folders of the checkout that are in the copy too, read-only."""
 
+    @property
+    def borrowed_paths(self) -> list[Path]:
+        return [self.checkout / name for name in self.borrowed]
+
 
 class Job(Struct, frozen=True, kw_only=True):
     argv: Sequence[str]

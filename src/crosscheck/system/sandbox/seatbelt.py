@@ -32,7 +32,7 @@ _READ = "allow file-read* file-map-executable"
 
 def wrapper(program: str, job: Job, scratch: Path) -> list[str]:
     """The last rule that matches wins, so deeper paths come later. Paths are parameters, and need no quoting."""
-    borrowed = [job.workspace.checkout / name for name in job.workspace.borrowed] if job.workspace else []
+    borrowed = job.workspace.borrowed_paths if job.workspace else []
     rules = [
         *((path.parent.resolve() / path.name, _READ) for path in (*SYSTEM, *job.readable, *borrowed)),
         *((path.resolve(), "deny file-read-data") for path in job.private),

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from crosscheck.reviews.documents.phrases import doubt
-from crosscheck.reviews.finding import Finding, Source
+from crosscheck.reviews.finding import Finding, Source, Verification
 from crosscheck.reviews.result import Review
 
 Pile = Literal["open", "aside", "fixed"]
@@ -23,7 +23,9 @@ def tags_of(finding: Finding, pile: Pile) -> dict[str, str]:
         return {"fixed": "fixed"}
     if pile == "aside":
         return {"doubt": doubt(finding)}
-    return {word: word.replace("_", " ") for word in (finding.since_last, finding.decision, finding.status) if word}
+    proved = "reproduced" if finding.verification is Verification.REPRODUCED else None
+    words = finding.since_last, finding.decision, finding.status, proved
+    return {word: word.replace("_", " ") for word in words if word}
 
 
 def other_accounts(finding: Finding) -> list[Source]:

@@ -6,9 +6,9 @@ from typing import get_args
 from msgspec import Struct
 
 from crosscheck.reviews.documents.html.cards import Pile
-from crosscheck.reviews.finding import Finding, Severity, SinceLast, Status
+from crosscheck.reviews.finding import Finding, Severity, SinceLast, Status, Verification
 
-_STATES = ("open", "set_aside", *get_args(Status), "accepted", *get_args(SinceLast))
+_STATES = ("open", "set_aside", *get_args(Status), "reproduced", "accepted", *get_args(SinceLast))
 
 
 class Choices(Struct, frozen=True):
@@ -23,7 +23,8 @@ def states_of(finding: Finding, pile: Pile) -> list[str]:
     if pile == "fixed":
         return ["fixed"]
     states = "open" if pile == "open" else "set_aside", finding.status, finding.decision, finding.since_last
-    return [state for state in dict.fromkeys(states) if state]
+    proved = "reproduced" if finding.verification is Verification.REPRODUCED else None
+    return [state for state in dict.fromkeys([*states, proved]) if state]
 
 
 def choices_in(piles: dict[Pile, list[Finding]]) -> Choices:

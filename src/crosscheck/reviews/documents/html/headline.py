@@ -19,6 +19,7 @@ _ANSWERS = {
     "incomplete": "This review did not finish. It is not an approval.",
     "nothing-to-review": "No reviewer was asked.",
 }
+_OF_TESTS = {"failed": "Tests failed", "inconclusive": "Tests gave no result", "policy_blocked": "Tests were blocked"}
 _KINDS = {"tests": "Review of tests", "merge": "Merged findings"}
 
 
@@ -67,6 +68,8 @@ def _caveats(review: Review) -> list[Caveat]:
     for stage in stages_of(review):
         if failed := [seat.reviewer for seat in stage.seats if seat.failed]:
             caveats.append(Caveat(f"{names(failed)} failed as {stage.role}{'s' if failed[1:] else ''}", "failures"))
+    if (tests := review.test_execution) and (words := _OF_TESTS.get(tests.outcome)):
+        caveats.append(Caveat(words, "tests"))
     if unmet := sum(each.status is not RequirementStatus.IMPLEMENTED for each in review.requirements):
         total = count_of(len(review.requirements), "requirement")
         caveats.append(Caveat(f"{unmet} of {total} not shown to be met", "requirements"))

@@ -25,8 +25,8 @@ class Outline(Struct, frozen=True, kw_only=True):
 
 
 def stages_of(review: Review) -> list[Stage]:
-    stages = [Stage("reviewer", review.reviews), Stage("examiner", review.examiners), Stage("judge", review.judges)]
-    return [stage for stage in stages if stage.seats]
+    seats = {"reviewer": review.reviews, "examiner": review.examiners, "judge": review.judges, "prover": review.provers}
+    return [Stage(role, held) for role, held in seats.items() if held]
 
 
 def outline_of(review: Review) -> Outline:
@@ -37,10 +37,12 @@ def outline_of(review: Review) -> Outline:
     opinions = [seat for seat in review.reviews if seat.summary or seat.risk or seat.strengths or seat.suggestions]
     any_failed = any(seat.failed for stage in stages for seat in stage.seats)
     failures_lead = review.verdict == "incomplete" or not fixes
+    tests = review.test_execution
     sections: list[tuple[str, str, object]] = [
         ("estimates", "Estimate", review.estimates),
         ("failures", "Failures", any_failed and failures_lead),
         ("findings", "Findings", review.findings or review.fixed),
+        ("tests", "Tests", tests and (tests.runs or tests.reason)),
         ("requirements", "Requirements", review.requirements),
         ("contradictions", "Contradictions", disputed),
         ("order", "Fix order", len(fixes) > len(first_fixes)),

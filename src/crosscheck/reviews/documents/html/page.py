@@ -63,6 +63,8 @@ _templates.globals.update(
     tags_of=cards.tags_of,
     other_accounts=cards.other_accounts,
     provenance=phrases.provenance,
+    proof_words=phrases.proof_words,
+    exhibits=phrases.exhibits,
     listing_of=listing.listing_of,
     states_of=filters.states_of,
 )

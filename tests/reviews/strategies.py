@@ -8,6 +8,7 @@ from crosscheck.reviews.judging.belief import Electorate
 PANEL = Electorate(dict.fromkeys("abcd", 4))
 
 
+GROUNDINGS = st.sampled_from([each for each in Verification if each is not Verification.REPRODUCED])
 CLAIMS = st.builds(
     Claim,
     title=st.lists(st.sampled_from(["null", "lock", "race", "query", "leak", "index"]), min_size=1, max_size=3).map(
@@ -22,7 +23,7 @@ CLAIMS = st.builds(
 @st.composite
 def panels(draw):
     return [
-        Report(claim=claim, reviewer=name, index=index, voice=name, verification=draw(st.sampled_from(Verification)))
+        Report(claim=claim, reviewer=name, index=index, voice=name, verification=draw(GROUNDINGS))
         for name in "abcd"
         for index, claim in enumerate(draw(st.lists(CLAIMS, max_size=4)))
     ]

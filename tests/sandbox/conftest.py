@@ -1,5 +1,6 @@
 import sys
 import venv
+from functools import partial
 
 import pytest
 
@@ -16,3 +17,8 @@ def project(empty_repo, bubblewrap):
     empty_repo.commit({".gitignore": ".venv\nnode_modules\n*.local\n", "src/shop/__init__.py": "", CART: BEFORE})
     empty_repo.write({CART: BEFORE.replace("    if not prices:\n        return 0\n", "")})
     return empty_repo
+
+
+@pytest.fixture
+def review(review):
+    return partial(review, skip_judge=True, skip_html=True, providers=["anthropic", "openai"])

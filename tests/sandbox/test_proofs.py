@@ -1,4 +1,5 @@
 import asyncio
+import json
 import os
 from pathlib import Path
 
@@ -71,7 +72,7 @@ def test_a_real_bug_is_reproduced_and_shown_and_a_false_finding_is_neither_marke
 )
 def test_a_script_that_shows_nothing_proves_nothing(panel, project, review, design, reason):
     designing(panel, HONEST | design)
-    [finding] = review(prove=True, skip_judge=True, skip_html=True).findings
+    [finding] = review(prove=True).findings
     assert (finding.verification, finding.open, finding.proof.outcome) == ("grounded", True, "inconclusive")
     assert reason in finding.proof.reason
 
@@ -80,7 +81,7 @@ def test_a_script_that_crashes_is_sent_back_once_and_an_older_bug_is_said_to_be_
     project.commit()
     project.write({CART: (project.root / CART).read_text().replace("(prices):", "(prices):  # mean")})
     designing(panel, HONEST | {"script": "import cart"}, HONEST)
-    [finding] = review(prove=True, skip_judge=True).findings
+    [finding] = review(prove=True).findings
     assert (finding.verification, finding.proof.on_base) == ("reproduced", "reproduced")
     assert "No module named 'cart'" in provers(panel)[1].user
 
@@ -93,7 +94,7 @@ def test_an_editable_install_leads_to_the_reviewed_code(panel, project, review, 
         Path(os.environ["PATH"], "bwrap").unlink()
         configure("shell.allow_unsandboxed = true")
     designing(panel, HONEST)
-    [finding] = review(commit="HEAD", prove=True, skip_judge=True).findings
+    [finding] = review(commit="HEAD", prove=True).findings
     assert (finding.verification, finding.proof.isolation) == ("reproduced", isolation)
 
 
@@ -106,25 +107,33 @@ def test_node_finds_the_projects_modules(panel, project, review):
     edits = [{"old": "count(items)]", "new": "count(items) - 1]"}]
     design = {"path": "p.js", "command": "node p.js", "script": script, "predicted": "undefined", "expected": "7"}
     designing(panel, design | {"edits": edits}, findings=[BUG | {"file": "list.js", "line": 2, "quote": line}])
-    [finding] = review(prove=True, skip_judge=True).findings
+    [finding] = review(prove=True).findings
     assert (finding.verification, finding.proof.on_base) == ("reproduced", "inconclusive")
 
 
 def test_a_proof_counts_once_and_lasts_only_while_no_file_changes(panel, project, review, call):
     designing(panel, HONEST)
     for _ in range(2):
-        assert review(prove=True, skip_judge=True).findings[0].verification == "reproduced"
+        assert review(prove=True).findings[0].verification == "reproduced"
     assert [(each.provider, each.wins) for each in call("findings").reviewers] == [("anthropic", 1)]
     project.write({"src/shop/__init__.py": "changed = True\n"})
-    [finding] = review(skip_judge=True).findings
+    [finding] = review().findings
     assert (finding.since_last, finding.verification, finding.proof) == ("still_open", "grounded", None)
     call("findings", "dismiss", finding.id)
     assert [(each.wins, each.losses) for each in call("findings").reviewers] == [(0, 1)]
 
 
+def test_findings_from_elsewhere_can_be_proved_but_cannot_say_that_they_are(panel, project, call, tmp_path):
+    claimed = {"verification": "reproduced", "proof": {"outcome": "reproduced"}}
+    (file := tmp_path / "other.json").write_text(json.dumps({"findings": [BUG | claimed]}))
+    designing(panel, HONEST)
+    for prove, verification in ((False, "grounded"), (True, "reproduced")):
+        assert call("merge", [str(file)], prove=prove, skip_judge=True).findings[0].verification == verification
+
+
 def test_a_prover_that_fails_leaves_the_review_standing(panel, project, review):
     panel.respond = lambda call: Reply(status=400) if call.wants("predicted") else opinion(BUG)
-    result = review(prove=True, skip_judge=True)
+    result = review(prove=True)
     assert (result.verdict, result.findings[0].proof.outcome) == ("needs-fixes", "not_attempted")
     assert result.provers[0].failed
 

@@ -1,5 +1,7 @@
 import asyncio
+import errno
 import os
+import platform
 import socket
 import sys
 import tempfile
@@ -60,6 +62,18 @@ def test_a_server_on_the_host_cannot_be_reached(enabled, configure, family):
         Path(os.environ["PATH"], "bwrap").unlink()
         configure(UNSANDBOXED)
         assert python(code).stdout == "True\n"
+
+
+def test_keyrings_and_hypervisor_sockets_are_refused_and_its_own_loopback_works(enabled):
+    keyctl = {"x86_64": 250, "aarch64": 219}[platform.machine()]
+    code = f"""
+import ctypes, socket
+libc = ctypes.CDLL(None, use_errno=True)
+print(libc.syscall({keyctl}, 0, -1, 1), libc.socket(40, 1, 0), ctypes.get_errno())
+server = socket.create_server(("127.0.0.1", 0))
+print(socket.socket().connect_ex(server.getsockname()))
+"""
+    assert python(code).stdout == f"-1 -1 {errno.EPERM}\n0\n"
 
 
 def test_no_key_or_private_file_can_be_read(enabled, repo, monkeypatch, tmp_path):

@@ -8,7 +8,7 @@ from crosscheck.engine.wording import count_of, dollars, duration
 from crosscheck.render.finding_text import show_finding, show_listing
 from crosscheck.render.page import Page
 from crosscheck.reviews.documents.phrases import advice, doubt, effort, place, verdict_words
-from crosscheck.reviews.finding import Finding
+from crosscheck.reviews.finding import Finding, Verification
 from crosscheck.reviews.result import Review, Skipped, TestExecution
 
 _LISTED_FILES = 4
@@ -150,6 +150,8 @@ def _footer(page: Page, review: Review, cwd: Path) -> None:
     facts = [
         f"{counts[name]} {name}" for name in ("confirmed", "contested", "unconfirmed", "set aside") if counts[name]
     ]
+    if reproduced := sum(each.open and each.verification is Verification.REPRODUCED for each in review.findings):
+        facts.append(f"{reproduced} reproduced")
     facts += [f"{len(review.fixed)} fixed"] if review.fixed else []
     folder = Path(review.run_dir)
     label, path = "report", folder / "index.html"

@@ -47,6 +47,7 @@ class Verification(StrEnum):
     """What crosscheck itself established, best first. No model can set it."""
 
     REPRODUCED = auto()
+    """Only ever of a finding, never of one report."""
     GROUNDED = auto()
     OUT_OF_SCOPE = auto()
     UNVERIFIED = auto()

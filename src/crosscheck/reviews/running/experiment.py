@@ -24,8 +24,9 @@ class Experiment(Struct, frozen=True):
     planned: Proof
     file: str
     variants: Variants
+    base: Callable[[], Awaitable[Path | None]] | None
 
-    async def carry_out(self, base: Callable[[], Awaitable[Path | None]]) -> Proof:
+    async def carry_out(self) -> Proof:
         ran = await self._run({})
         seen = _observed(ran)
         proof = replace(self.planned, observed=seen, output=excerpt(ran.stdout), isolation=ran.isolation)
@@ -34,7 +35,7 @@ class Experiment(Struct, frozen=True):
         if seen != proof.predicted:
             reason = f"The script saw `{seen}`, and the finding predicts `{proof.predicted}`."
             return replace(proof, outcome="not_reproduced" if seen == proof.expected else "inconclusive", reason=reason)
-        doubt, on_base = await both(self._doubt(), self._on_base(base))
+        doubt, on_base = await both(self._doubt(), self._on_base())
         if doubt:
             return replace(proof, reason=doubt)
         reason = f"The script saw `{seen}`, and `{proof.expected}` once these lines were fixed."
@@ -54,8 +55,8 @@ class Experiment(Struct, frozen=True):
             return "The script cannot tell fixed code from a file that does not load."
         return None
 
-    async def _on_base(self, base: Callable[[], Awaitable[Path | None]]) -> ProofOutcome | None:
-        if (folder := await base()) is None:
+    async def _on_base(self) -> ProofOutcome | None:
+        if self.base is None or (folder := await self.base()) is None:
             return None
         outcomes: dict[str | None, ProofOutcome] = {
             self.planned.predicted: "reproduced",

@@ -1,5 +1,7 @@
 """Runs the project's approved test commands, for a review of tests."""
 
+from collections.abc import Callable
+
 from crosscheck.engine.fan_out import together
 from crosscheck.engine.run import Run
 from crosscheck.engine.shell import open_shell
@@ -27,6 +29,7 @@ async def run_tests(run: Run, subject: Subject) -> TestExecution:
     runs = await together(
         _run_one(bench, command, run.mask(command), run.settings.tests.timeout_s) for command in commands
     )
+    run.canary.watch("\n".join(each.output for each in runs))
     for outcome in ("failed", "inconclusive"):
         if found := [f"`{each.command}` {each.ending}" for each in runs if each.outcome == outcome]:
             return TestExecution(outcome, f"{names(found)}.", runs, bench.isolation)
@@ -59,17 +62,16 @@ async def _run_one(bench: Workbench, command: str, shown: str, timeout_s: float)
 
 
 def for_reviewers(execution: TestExecution) -> list[Background]:
-    def told(characters: int) -> str:
-        return "\n\n".join(f"$ {each.command}\n{each.output[-characters:]}\n({each.ending})" for each in execution.runs)
+    def told(cut: Callable[[str], str]) -> str:
+        return "\n\n".join(f"$ {each.command}\n{cut(each.output)}\n({each.ending})" for each in execution.runs)
 
     introduction = (
         f"crosscheck ran the project's tests on this code, with no network, and the outcome was: {execution.outcome}. "
         "A failure is reported separately, so report only its cause. This is what they printed:"
     )
-    text, shorter = told(0), told(_SHORTER_CHARACTERS)
-    return [Background(name="test run", introduction=introduction, text=text, trim_order=7, shorter=shorter)] * bool(
-        text
-    )
+    text, shorter = told(lambda output: output), told(lambda output: output[-_SHORTER_CHARACTERS:])
+    section = Background(name="test run", introduction=introduction, text=text, trim_order=7, shorter=shorter)
+    return [section] if execution.runs else []
 
 
 def failures(execution: TestExecution, first_index: int) -> list[Report]:

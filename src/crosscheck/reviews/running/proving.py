@@ -129,8 +129,11 @@ class _Prover:
             variants = variants_of(content, mark, design.edits, self._lines(finding))
         except ValueError as error:
             return replace(planned, reason=f"The script was not run. {error}")
-        experiment = Experiment(self._bench, replace(planned, fix=variants.fix), finding.file or "", variants)
-        return await experiment.carry_out(self._run.snapshot.base_folder)
+        planned, base = replace(planned, fix=variants.fix), self._run.snapshot.base_folder
+        experiment = Experiment(
+            self._bench, planned, finding.file or "", variants, base if self._subject.is_change else None
+        )
+        return await experiment.carry_out()
 
     def _refuse_if_unfit(self, planned: Proof) -> None:
         if not _PLAIN_PATH.fullmatch(planned.path) or os.path.lexists(self._bench.snapshot / planned.path):

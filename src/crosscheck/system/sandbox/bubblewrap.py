@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from crosscheck.system.sandbox import seccomp
 from crosscheck.system.sandbox.job import MEGABYTE, Job
 
 TEMPORARY = Path("/tmp")
@@ -52,7 +53,9 @@ def wrapper(program: str, job: Job, files: Path) -> list[str]:
         *((path, _read_only(path)) for path in dict.fromkeys(visible)),
         *((path, ["--ro-bind", "/dev/null", str(path)]) for path in hidden if not path.is_dir()),
     ]
-    argv = [program, *_ISOLATE, "--proc", "/proc", "--dev", "/dev"]
+    (rules := files.with_name("seccomp")).write_bytes(seccomp.program())
+    argv = ["/bin/sh", "-c", 'exec "$@" 3<"$0"', str(rules), program, *_ISOLATE, "--seccomp", "3"]
+    argv += ["--proc", "/proc", "--dev", "/dev"]
     for _, mount in sorted(mounts, key=lambda each: len(each[0].parts)):
         argv += mount
     if job.workspace:

@@ -6,10 +6,10 @@ from crosscheck.system.sandbox.job import Job
 
 PROGRAM = "/usr/bin/sandbox-exec"
 
-_PARTS = ("bin", "sbin", "lib", "libexec", "include", "share", "opt", "Cellar", "Frameworks")
+_PARTS = ("bin", "sbin", "lib", "libexec", "include", "share")
 SYSTEM = [
-    *(Path(prefix, part) for prefix in ("/", "/usr", "/usr/local", "/opt/homebrew") for part in _PARTS[:6]),
-    *(Path(prefix, part) for prefix in ("/usr/local", "/opt/homebrew") for part in _PARTS[6:]),
+    *(Path(prefix, part) for prefix in ("/", "/usr", "/usr/local", "/opt/homebrew") for part in _PARTS),
+    *(Path(prefix, part) for prefix in ("/usr/local", "/opt/homebrew") for part in ("opt", "Cellar", "Frameworks")),
     # Not all of /System: the user's files are under /System/Volumes/Data.
     *map(Path, ("/System/Library", "/System/Volumes/Preboot/Cryptexes", "/Library/Apple", "/Library/Frameworks")),
     *map(Path, ("/Library/Developer/CommandLineTools", "/Applications/Xcode.app", "/usr/local/go", "/nix/store")),
@@ -27,7 +27,8 @@ _RULES = """(version 1)
 (allow file-read* (literal "/") (literal "/dev/random") (literal "/dev/urandom") (literal "/dev/zero"))
 (allow file-read* file-write-data (literal "/dev/null") (subpath "/dev/fd"))
 """
-_READ = "allow file-read* file-map-executable"
+# A rule for one operation outranks one for a wildcard, so the operation that is denied is named here too.
+_READ = "allow file-read* file-read-data file-map-executable"
 
 
 def wrapper(program: str, job: Job, scratch: Path) -> list[str]:

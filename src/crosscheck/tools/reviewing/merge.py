@@ -18,7 +18,7 @@ from crosscheck.reviews.outcome import Label, compose
 from crosscheck.reviews.output.run_folder import Record, RunFolder
 from crosscheck.reviews.result import Coverage, Review
 from crosscheck.reviews.subjects.opening import open_checkout
-from crosscheck.tools.reviewing.arguments import JudgeName, RunDir, SkipHtml, SkipJudge
+from crosscheck.tools.reviewing.arguments import JudgeName, Prove, RunDir, SkipHtml, SkipJudge, shell_for_proofs
 
 
 @operation("adds")
@@ -31,6 +31,7 @@ async def merge(
     *,
     judge: JudgeName = None,
     skip_judge: SkipJudge = False,
+    prove: Prove = False,
     run_dir: RunDir = None,
     skip_html: SkipHtml = False,
     **_: Unpack[PanelArgs],
@@ -40,6 +41,7 @@ async def merge(
     In a repository, they are also checked against the working tree and cross-examined.
     """
     run.canary.watch()
+    shell = await shell_for_proofs(run, has_code=run.root is not None) if prove else None
     paths = list(
         {path.resolve(): path for path in map(run.path, files)}.values()
     )  # a pipe cannot be read by its real name
@@ -60,8 +62,14 @@ async def merge(
         return Record(review, imported.claims_of(batches), {}, hearing.judge_attempts)
 
     with folder.saving_if_stopped(result):
-        if hearing.has_cases and not skip_judge:
-            await hearing.hold(*await _bench(run, judge))
+        if hearing.has_cases and (shell or not skip_judge):
+            members, named_judge = await _bench(run, judge)
+            if not skip_judge:
+                await hearing.hold(members, named_judge)
+            if shell:
+                from crosscheck.reviews.running import proving
+
+                await proving.prove(run, shell, opened.subject, hearing, [*members, *filter(None, [named_judge])])
     record = result()
     memory.remember(record.review)
     return folder.save(record)

@@ -1,11 +1,11 @@
 """The `review` operation: it works out the subject and the panel, and hands both to the pipeline."""
 
-from typing import TYPE_CHECKING, Annotated, Unpack
+from typing import Annotated, Unpack
 
 from msgspec import Meta
 from msgspec.structs import replace
 
-from crosscheck.engine.arguments import Arg, PanelArgs, PathText, Quorum, invalid_argument
+from crosscheck.engine.arguments import Arg, PanelArgs, PathText, Quorum
 from crosscheck.engine.operation import operation
 from crosscheck.engine.run import Run
 from crosscheck.reviews.briefing.brief import Kind
@@ -18,10 +18,7 @@ from crosscheck.reviews.pipeline import Order, Pipeline
 from crosscheck.reviews.result import Review
 from crosscheck.reviews.subjects.scope import choose_scope
 from crosscheck.settings.model import BuiltInLens
-from crosscheck.tools.reviewing.arguments import JudgeName, RunDir, SkipHtml, SkipJudge
-
-if TYPE_CHECKING:
-    from crosscheck.engine.shell import Shell
+from crosscheck.tools.reviewing.arguments import JudgeName, Prove, RunDir, SkipHtml, SkipJudge, shell_for_proofs
 
 Ref = Annotated[str, Meta(max_length=1000)]
 Note = Annotated[str, Meta(max_length=20_000)]
@@ -60,13 +57,7 @@ async def review(
         list[PathText] | None, Arg("Folders with a SKILL.md, to add as lenses.", metavar="A,B", commas=True)
     ] = None,
     extra_instructions: Annotated[Note | None, Arg("More for the reviewers to keep in mind.", metavar="TEXT")] = None,
-    prove: Annotated[
-        bool,
-        Arg(
-            "Try to reproduce each serious finding, with a script that a model writes and the sandbox runs.",
-            "Try to reproduce findings in the sandbox.",
-        ),
-    ] = False,
+    prove: Prove = False,
     dry_run: Annotated[bool, Arg("Send nothing: estimate the cost and write the prompts to the run folder.")] = False,
     full: Annotated[bool, Arg("Review every file again, not only what changed since the last review.")] = False,
     run_dir: RunDir = None,
@@ -98,7 +89,7 @@ async def review(
             extra_instructions=extra_instructions,
         )
         made = await commission(run, asked)
-        shell = await _shell_for_proofs(run, of_change) if prove else None
+        shell = await shell_for_proofs(run, has_code=of_change) if prove else None
         role = None if phase else "code" if kind == "security" else kind  # a phase is for a whole panel
         wish = replace(reviewers_wish(run, role), diff_only=of_change)
         lineup = (
@@ -117,12 +108,3 @@ async def review(
     memory = Memory(run, None, ()) if forgets else await Memory.of(run, made.opened.shared_dismissals)
     pipeline = Pipeline(run, order, made, lineup, memory, folder)
     return await (pipeline.dry_run() if dry_run else pipeline.review())
-
-
-async def _shell_for_proofs(run: Run, of_change: bool) -> "Shell":
-    """The user's own argument is their consent. One from a host's model, or from a fixture's file, is not."""
-    from crosscheck.engine.shell import open_shell, require_shell
-
-    if not of_change:
-        raise invalid_argument("--prove runs a repository's code, so it needs a change to review.", "Leave it out.")
-    return await (require_shell(run) if run.runtime.door == "mcp" or run.parent else open_shell(run))

@@ -25,7 +25,7 @@ def approved(panel, project, configure):
     return approve
 
 
-def test_failed_tests_are_a_finding_in_every_output_until_they_pass(panel, project, cli, review):
+def test_failed_tests_are_a_finding_in_every_output_until_they_pass(panel, project, cli, call):
     listing(project, CHECK)
     assert cli("setup", "--enable-tests", "--json").json["tests_enabled"] and cli("trust", "--yes").code == 0
     shown = cli("review", "tests", "--fail-on", "high", "--run-dir", project.root.parent / "run")
@@ -34,7 +34,7 @@ def test_failed_tests_are_a_finding_in_every_output_until_they_pass(panel, proje
     for text in (shown.out, markdown, report.read_text(), panel.calls[0].user.partition("BEGIN TEST RUN")[2]):
         assert "ZeroDivisionError" in text
     project.write({CART: BEFORE})
-    result = review(kind="tests")
+    result = call("review", "tests")
     assert (result.verdict, result.test_execution.outcome, len(result.fixed)) == ("approve", "passed", 1)
 
 

@@ -13,6 +13,7 @@ from crosscheck.errors import CrosscheckError
 from crosscheck.events import ignore
 from crosscheck.reviews.running.variants import Edit, variants_of
 from harness.model_server import Reply, opinion, says
+from harness.stand_ins import StandIns
 from tests.integrations.programs import required
 from tests.sandbox.project import BEFORE, BUG, CART, FALSE, HONEST, LINE, OF_FALSE
 
@@ -129,6 +130,13 @@ def test_findings_from_elsewhere_can_be_proved_but_cannot_say_that_they_are(pane
     designing(panel, HONEST)
     for prove, verification in ((False, "grounded"), (True, "reproduced")):
         assert call("merge", [str(file)], prove=prove, skip_judge=True).findings[0].verification == verification
+
+
+def test_an_agent_cli_alone_can_review_and_prove(server, project, review):
+    StandIns(server).install("codex")
+    server.respond = lambda call: says(**HONEST) if call.wants("predicted") else opinion(BUG)
+    [finding] = review(prove=True, providers=["codex"]).findings
+    assert (finding.verification, finding.proof.author) == ("reproduced", "codex")
 
 
 def test_a_prover_that_fails_leaves_the_review_standing(panel, project, review):

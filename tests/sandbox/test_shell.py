@@ -94,6 +94,10 @@ def test_nothing_outside_can_be_written(enabled, configure, tmp_path):
     assert not (tmp_path / "new").exists()
 
 
+def test_the_kernel_cannot_be_configured_even_by_root(enabled):
+    assert sh("test -w /proc/sys/vm/swappiness || echo refused; cat /proc/keys").stdout == "refused\n"
+
+
 def test_a_repository_inside_a_readable_folder_stays_hidden(enabled, configure, repo):
     configure(f"shell = {{ enabled = true, readable_paths = ['{repo.root.parent}'] }}")
     assert sh(f"cd {repo.root} && ls -A && echo empty").stdout == "empty\n"

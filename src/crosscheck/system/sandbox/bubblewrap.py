@@ -20,7 +20,10 @@ _ISOLATE = (
     *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
     *("--die-with-parent", "--new-session", "--hostname", "localhost"),
 )
+# When memory runs out the kernel is to pick this first. The filter has to arrive as an open file.
+_OUTSIDE = 'echo 1000 >/proc/self/oom_score_adj; exec "$@" 3<"$0"'
 _ORIGINALS = Path("/.crosscheck")
+_KEY_LIST = Path("/proc/keys")
 
 
 def folder_of(job: Job) -> Path:
@@ -33,7 +36,6 @@ def set_up(job: Job) -> str:
     commands = [
         f"ulimit -d {job.limits.memory_mb * 1024}",
         f"{{ ulimit -u {tasks} || ulimit -p {tasks}; }} 2>/dev/null",  # as bash and as dash spell it
-        "echo 1000 >/proc/self/oom_score_adj",
     ]
     if job.workspace:
         commands += [f"command -p cp -RPf {_ORIGINALS / name}/. . || exit" for name in ("source", "files")]
@@ -51,11 +53,12 @@ def wrapper(program: str, job: Job, files: Path) -> list[str]:
     mounts = [
         *((path, ["--size", size, "--tmpfs", str(path)]) for path in (*scratch, *filter(Path.is_dir, hidden))),
         *((path, _read_only(path)) for path in dict.fromkeys(visible)),
-        *((path, ["--ro-bind", "/dev/null", str(path)]) for path in hidden if not path.is_dir()),
+        *((path, _covered(path)) for path in hidden if not path.is_dir()),
     ]
     (rules := files.with_name("seccomp")).write_bytes(seccomp.program())
-    argv = ["/bin/sh", "-c", 'exec "$@" 3<"$0"', str(rules), program, *_ISOLATE, "--seccomp", "3"]
-    argv += ["--proc", "/proc", "--dev", "/dev"]
+    argv = ["/bin/sh", "-c", _OUTSIDE, str(rules), program, *_ISOLATE, "--seccomp", "3"]
+    argv += ["--proc", "/proc", "--dev", "/dev", *(_covered(_KEY_LIST) if _KEY_LIST.exists() else [])]
+    argv += ["--remount-ro", "/proc"]  # root needs no capability to write to /proc/sys
     for _, mount in sorted(mounts, key=lambda each: len(each[0].parts)):
         argv += mount
     if job.workspace:
@@ -71,6 +74,10 @@ def _outermost(paths: list[Path], apart_from: list[Path]) -> list[Path]:
         return (parent not in apart_from for parent in path.parents if parent in paths or parent in apart_from)
 
     return [path for path in paths if path.exists() and not next(above(path), False)]
+
+
+def _covered(file: Path) -> list[str]:
+    return ["--ro-bind", "/dev/null", str(file)]
 
 
 def _read_only(path: Path) -> list[str]:

@@ -8,8 +8,8 @@ from crosscheck.cli.commands import json_option
 from crosscheck.cli.installing.hosts import HOSTS
 
 
-@click.command()
-@click.argument("host", type=click.Choice(list(HOSTS), case_sensitive=False))
+@click.command(epilog=f"\b\nHOST is one of {', '.join(HOSTS)}.")
+@click.argument("host", type=click.Choice(list(HOSTS), case_sensitive=False), metavar="HOST")
 @click.option("--print", "only_print", is_flag=True, help="Show the entry and where it would go. Change nothing.")
 @click.option("--remove", is_flag=True, help="Take the server and the skills out again.")
 @click.option(

@@ -65,3 +65,12 @@ def test_four_servers_on_one_database_lose_nothing_even_if_one_is_killed(panel, 
         assert database.execute("PRAGMA integrity_check").fetchone() == ("ok",)
     assert counts == [4 * each, 4 * each + 1, 4 * each + 1]
     assert call("confer", "last", providers="gemini").answers[0].cache_hit
+
+
+def test_a_ping_overtakes_a_backlog_of_calls():
+    with BareHost() as server:
+        calls = ({"id": n, "method": "tools/call", "params": {"name": "ping"}} for n in range(1, 51))
+        lines = (json.dumps({"jsonrpc": "2.0"} | each) + "\n" for each in [*calls, {"id": 51, "method": "ping"}])
+        server.stdin.write("".join(lines).encode())
+        order = [json.loads(server.stdout.readline())["id"] for _ in range(52)]
+        assert order[0] == 0 and order.index(51) < order.index(50)

@@ -61,7 +61,6 @@ async def as_own_process(runtime: Runtime, tools: Sequence[str] | None) -> Async
     async with runtime:
         server = build_server(runtime, tools)
         gc.freeze()  # all that start-up made stays, so the collector need never look at it again
-        gc.set_threshold(100_000)  # more than a burst of calls holds; what a finished call held is freed without it
         yield server
 
 

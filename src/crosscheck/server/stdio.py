@@ -4,10 +4,13 @@ import asyncio
 import contextlib
 import io
 import math
+import os
 import re
 import sys
 import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import anyio
 from mcp.server.stdio import stdio_server
@@ -17,7 +20,8 @@ from crosscheck.server.app import as_own_process
 
 _PING = re.compile(r'"method"\s*:\s*"ping"')
 _LONGEST_PING = 200
-_BACKLOG_PAUSE_SECONDS = 0.001
+_LAST_WRITE_SECONDS = 2
+_BACKLOG_PAUSE_SECONDS = 0.002
 
 
 class _Input(anyio.AsyncFile[str]):
@@ -46,10 +50,30 @@ class _Input(anyio.AsyncFile[str]):
             loop.call_soon_threadsafe(self._lines.put_nowait, (math.inf, ""))
 
 
+class _Output(anyio.AsyncFile[str]):
+    """Writes behind. The SDK's own writer waits for a thread twice per message, so a burst of answers queues up."""
+
+    def __init__(self) -> None:
+        super().__init__(os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n"))
+        os.dup2(2, 1)  # a stray line from a library would break the connection
+        self._writer = ThreadPoolExecutor(1)
+
+    async def write(self, text: Any) -> int:
+        self._writer.submit(self.wrapped.write, text)
+        return len(text)
+
+    async def flush(self) -> None:
+        self._writer.submit(self.wrapped.flush)  # it fails only if the host has gone, and then the input ends too
+
+    async def aclose(self) -> None:
+        with contextlib.suppress(OSError):  # or TimeoutError, from a host that no longer reads
+            await asyncio.wait_for(asyncio.wrap_future(self._writer.submit(self.wrapped.close)), _LAST_WRITE_SECONDS)
+
+
 async def serve_stdio(tools: Sequence[str] | None) -> None:
-    try:
-        async with as_own_process(Runtime(door="mcp"), tools) as server, stdio_server(_Input()) as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
-    except ExceptionGroup as group:
-        if group.split((BrokenPipeError, anyio.BrokenResourceError))[1]:  # anything but the host having gone
-            raise
+    async with (
+        as_own_process(Runtime(door="mcp"), tools) as server,
+        _Output() as output,
+        stdio_server(_Input(), output) as (incoming, outgoing),
+    ):
+        await server.run(incoming, outgoing, server.create_initialization_options())

@@ -148,4 +148,6 @@ class Reply(Struct, Generic[T], frozen=True):
 def in_turn(first: Reply[Any], then: Reply[T]) -> Reply[T]:
     """The later reply, with what both took."""
     usage = total_usage([first.usage, then.usage], first.usage.wall_ms + then.usage.wall_ms)
-    return replace(then, attempts=first.attempts + then.attempts, usage=usage, history=first.history + then.history)
+    attempts, history = first.attempts + then.attempts, first.history + then.history
+    leaked = first.canary_leaked or then.canary_leaked
+    return replace(then, attempts=attempts, usage=usage, history=history, canary_leaked=leaked)

@@ -1,7 +1,7 @@
 """One panelist's reply as it appears in a result."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -9,8 +9,27 @@ from msgspec import Struct
 from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.reply import ErrorKind, FailureKind, Reply, Usage
 from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.settings.model import CostCapMode
 
 T = TypeVar("T")
+
+ToolStatus = Literal["ok", "refused", "parse_error", "hop_budget_exhausted", "cost_cap_exceeded"]
+
+
+class InnerCall(Struct, frozen=True):
+    """A request for a worker tool."""
+
+    hop: int
+    name: str
+    status: ToolStatus
+    reason: str | None = None
+
+
+class CostCap(Struct, frozen=True):
+    cap_usd: float
+    mode: CostCapMode
+    exceeded: bool = False
+    blocked: bool = False
 
 
 class Answer(Struct, frozen=True, kw_only=True):
@@ -27,6 +46,8 @@ class Answer(Struct, frozen=True, kw_only=True):
     retry_after_s: float | None = None
     cache_hit: bool = False
     canary_leaked: bool = False
+    inner_tool_calls: list[InnerCall] = []
+    cost_cap: CostCap | None = None
     elapsed_ms: int
     attempts: int
     usage: Usage
@@ -46,7 +67,7 @@ def as_answer(panelist: Panelist, reply: Reply[T], text_of: Callable[[T], str] =
         error_kind=failure.error_kind if failure else None,
         failure=failure.kind if failure else None,
         retry_after_s=failure.retry_after_s if failure else None,
-        cache_hit=bool(reply.usage.cache_hits),
+        cache_hit=bool(reply.usage.cache_hits) and not reply.usage.calls,
         canary_leaked=reply.canary_leaked,
         elapsed_ms=reply.usage.wall_ms,
         attempts=reply.attempts,

@@ -20,6 +20,10 @@ def show_heading(page: Page, title: str, *facts: str | None, style: str = "link 
 def show_answer(page: Page, answer: Answer, *roles: str) -> None:
     facts = *roles, answer.model, duration(answer.elapsed_ms), cost(answer.usage)
     show_heading(page, answer.provider, *facts, style="bad bold" if answer.error else "link bold")
+    for call in answer.inner_tool_calls:
+        page.paragraph(
+            f"Asked for {call.name or 'a tool'}: {call.reason}" if call.reason else f"Used {call.name}.", "dim"
+        )
     if answer.error:
         page.paragraph(answer.error, lead=("failed: ", "bad"))
     else:

@@ -9,15 +9,16 @@ from msgspec.structs import replace
 
 from crosscheck.backends.backend import Prompt, estimate_tokens
 from crosscheck.backends.panelist import Panelist
-from crosscheck.backends.reply import Reply, in_turn
+from crosscheck.backends.reply import Reply
 from crosscheck.engine.fan_out import together
+from crosscheck.engine.lookups import Found, ask_with_lookups
 from crosscheck.engine.panel import second_seat
 from crosscheck.engine.prompting import fence
 from crosscheck.engine.run import Run
 from crosscheck.engine.structured import Reader, json_reader
 from crosscheck.reviews.finding import Group, Severity, Stance, Vote
 from crosscheck.reviews.judging import dossier
-from crosscheck.reviews.judging.lookup import Lookup, look_up
+from crosscheck.reviews.judging.lookup import MAX_TOKENS, Lookup, look_up
 from crosscheck.reviews.judging.standing import is_open
 from crosscheck.reviews.prompts import review_prompt
 from crosscheck.reviews.result import Seat
@@ -135,17 +136,20 @@ class CrossExaminer:
 
     async def _ask(self, examiner: Panelist, batch: Batch, task: str) -> Reply[Any]:
         cases, closing = "\n\n".join(text for _, text in batch.values()), f"Answer for {', '.join(batch)}."
-        if examiner.backend.traits.evidence_class == "source-grounded":  # it has tools of its own
-            return await self._testify(examiner, batch, Prompt(self._system, f"{cases}\n\n{closing}"), _FINAL, task)
-        prompt = Prompt(self._inviting_lookups, f"{cases}\n\n{closing}")
-        first = await self._testify(examiner, batch, prompt, _WITH_LOOKUPS, task)
-        if first.failure or first.value is None or not first.value.lookups:
-            return first
-        found = await look_up(
-            self._grounder.subject, first.value.lookups, self._room(examiner) - estimate_tokens(cases)
-        )
-        prompt = Prompt(self._system, f"{cases}\n\nYou asked to see more:\n\n{found}\n\n{closing}")
-        return in_turn(first, await self._testify(examiner, batch, prompt, _FINAL, f"{task}, reading on"))
+        has_own_tools = examiner.backend.traits.evidence_class == "source-grounded"
+
+        async def ask(found: str, number: int) -> Reply[Any]:
+            user = "\n\n".join(filter(None, [cases, found, closing]))
+            if number or has_own_tools:
+                named = f"{task}, reading on" if number else task
+                return await self._testify(examiner, batch, Prompt(self._system, user), _FINAL, named)
+            return await self._testify(examiner, batch, Prompt(self._inviting_lookups, user), _WITH_LOOKUPS, task)
+
+        async def serve(reply: Reply[Any]) -> list[Found]:
+            return await look_up(self._grounder.subject, reply.value.lookups) if reply.value else []
+
+        room = min(self._room(examiner) - estimate_tokens(cases), MAX_TOKENS)
+        return await ask_with_lookups(ask, serve, rounds=0 if has_own_tools else 1, room=room)
 
     async def _testify(
         self, examiner: Panelist, batch: Batch, prompt: Prompt, reader: Reader[E], task: str

@@ -7,8 +7,7 @@ from itertools import islice
 
 from msgspec import Struct
 
-from crosscheck.backends.backend import estimate_tokens
-from crosscheck.engine.prompting import fence
+from crosscheck.engine.lookups import Found
 from crosscheck.engine.structured import Word
 from crosscheck.reviews.judging.dossier import one_line
 from crosscheck.reviews.subjects.excerpt import numbered_around
@@ -36,17 +35,14 @@ class Lookup(Struct, frozen=True):
     line: int | None = None
 
 
-async def look_up(subject: Subject, lookups: Sequence[Lookup], room: int) -> str:
-    """The results, fenced and within `room` tokens. Whatever is left out is said to be."""
-    room = min(room, MAX_TOKENS)
-    blocks = []
-    for lookup in list(dict.fromkeys(lookups))[:MAX_LOOKUPS]:
-        found = await (_read(subject, lookup) if lookup.action is Action.READ else _search(subject, lookup.target))
-        if estimate_tokens(found) > room:
-            found = "This is too long to show."
-        blocks.append(fence("LOOKUP", f"{lookup.action}: {one_line(lookup.target)[:200]}\n{found}"))
-        room -= estimate_tokens(blocks[-1])
-    return "\n\n".join(blocks)
+async def look_up(subject: Subject, lookups: Sequence[Lookup]) -> list[Found]:
+    return [
+        Found(
+            f"{lookup.action}: {one_line(lookup.target)[:200]}",
+            await (_read(subject, lookup) if lookup.action is Action.READ else _search(subject, lookup.target)),
+        )
+        for lookup in list(dict.fromkeys(lookups))[:MAX_LOOKUPS]
+    ]
 
 
 async def _read(subject: Subject, lookup: Lookup) -> str:

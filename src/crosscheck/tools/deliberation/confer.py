@@ -8,8 +8,8 @@ from msgspec import Meta
 from crosscheck.backends.backend import Prompt
 from crosscheck.backends.panelist import Panelist
 from crosscheck.engine import session
-from crosscheck.engine.answer import Answer, as_answer, require_an_answer
-from crosscheck.engine.arguments import Arg, Context, PanelArgs, PathText, Quorum, Text, UntrustedInput
+from crosscheck.engine.answer import Answer, require_an_answer
+from crosscheck.engine.arguments import Arg, Context, PathText, Quorum, Text, UntrustedInput
 from crosscheck.engine.estimate import announce
 from crosscheck.engine.fan_out import until_quorum
 from crosscheck.engine.operation import operation
@@ -17,6 +17,7 @@ from crosscheck.engine.result import ModelResult
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_panel
 from crosscheck.engine.structured import TEXT
+from crosscheck.tools.checking.workers import WorkerArgs, WorkerReport, Workers
 from crosscheck.tools.deliberation.arguments import (
     AutoPanel,
     AutoPanelSize,
@@ -37,6 +38,7 @@ class Conference(ModelResult, frozen=True):
     agreement_check: Agreement | None = None
     skipped_providers: list[str] = []
     """Not needed, once the quorum had answered or the first two had agreed."""
+    worker_tools: WorkerReport | None = None
 
 
 @operation("reads")
@@ -57,23 +59,24 @@ async def confer(
     auto_panel_n: AutoPanelSize = 2,
     untrusted_input: UntrustedInput = False,
     inject_session_memory: InjectMemory = False,
-    **_: Unpack[PanelArgs],
+    **options: Unpack[WorkerArgs],
 ) -> Conference:
     """Ask several models one question and get each one's own answer."""
     shown = await briefing(
         run, question, context, files=files or (), untrusted=untrusted_input, memory=inject_session_memory
     )
     prompt = Prompt(instructions("confer"), shown)
+    workers = Workers(run, options)
     panel = await seat_panel(run, best=auto_panel_n if auto_panel else None)
     await announce(run, panel, prompt, TEXT)
 
     first = panel[:2] if early_stop and len(panel) > 2 else panel
-    answers, agreement = await _ask(run, first, prompt, quorum), None
+    answers, agreement = await _ask(workers, first, prompt, quorum), None
     missing = (quorum or len(panel)) - sum(each.error is None for each in answers)
     if len(first) < len(panel) and missing > 0:
         agreement = await check_agreement(run, panel, question, answers)
         if not (agreement and agreement.settles(early_stop_threshold)):
-            answers += await _ask(run, panel[2:], prompt, missing)
+            answers += await _ask(workers, panel[2:], prompt, missing)
     require_an_answer(answers)
 
     spoke = {each.provider: each.response for each in answers if each.response}
@@ -85,11 +88,13 @@ async def confer(
         early_stopped=bool(agreement and agreement.settles(early_stop_threshold)),
         agreement_check=agreement,
         skipped_providers=[each.name for each in panel if all(each.name != said.provider for said in answers)],
+        worker_tools=workers.report(),
     )
 
 
-async def _ask(run: Run, panel: Sequence[Panelist], prompt: Prompt, quorum: int | None) -> list[Answer]:
+async def _ask(workers: Workers, panel: Sequence[Panelist], prompt: Prompt, quorum: int | None) -> list[Answer]:
     async def answer(panelist: Panelist) -> Answer:
-        return as_answer(panelist, await run.ask(panelist, prompt, TEXT, purpose="confer"))
+        said, _ = await workers.ask(panelist, prompt, TEXT, purpose="confer")
+        return said
 
     return [each for each in await until_quorum(map(answer, panel), quorum, lambda said: said.error is None) if each]

@@ -10,6 +10,7 @@ from crosscheck.engine.operation import operation
 from crosscheck.engine.result import ModelResult, Outcome
 from crosscheck.engine.run import Run
 from crosscheck.engine.wording import names
+from crosscheck.tools.checking.workers import WorkerArgs, WorkerReport, Workers
 from crosscheck.tools.deliberation.arguments import InjectMemory
 from crosscheck.tools.deliberation.material import briefing
 from crosscheck.tools.deliberation.roles import Casting, Proceedings, RoleTurn, proceed
@@ -33,6 +34,7 @@ class Coordination(ModelResult, frozen=True):
     critique_structured: list[RoleTurn | None]
     """In the same order; null for a critic who failed."""
     synthesis_errors: list[str] = []
+    worker_tools: WorkerReport | None = None
 
     @property
     def outcome(self) -> Outcome:
@@ -72,11 +74,12 @@ async def coordinate(
     moderator: Moderator = None,
     untrusted_input: UntrustedInput = False,
     inject_session_memory: InjectMemory = False,
-    **_: Unpack[PanelArgs],
+    **options: Unpack[WorkerArgs],
 ) -> Coordination:
     """Have one model propose, others criticise, and one sum up."""
     shown = await briefing(run, topic, context, untrusted=untrusted_input, memory=inject_session_memory)
-    held = await proceed(run, shown, Casting(proposer, critics or (), synthesizer or moderator))
+    workers = Workers(run, options)
+    held = await proceed(run, workers, shown, Casting(proposer, critics or (), synthesizer or moderator))
     return Coordination(
         topic=topic,
         synthesis_structured=held.summary.structured if held.summary else None,
@@ -87,6 +90,7 @@ async def coordinate(
         critique_answers=[each.answer for each in held.critiques],
         critique_structured=[each.said for each in held.critiques],
         synthesis_errors=held.errors,
+        worker_tools=workers.report(),
     )
 
 
@@ -100,7 +104,8 @@ async def triangulate(
     **_: Unpack[PanelArgs],
 ) -> Triangulation:
     """Get one answer from a panel, with who dissents and why."""
-    held = await proceed(run, await briefing(run, question, context, untrusted=untrusted_input), Casting())
+    shown = await briefing(run, question, context, untrusted=untrusted_input)
+    held = await proceed(run, Workers(run, {}), shown, Casting())
     synthesis = held.summary.structured if held.summary else None
     if synthesis is None:
         answers = [each.answer for each in (held.proposal, *held.critiques, held.summary) if each]

@@ -13,6 +13,7 @@ from crosscheck.engine.operation import operation
 from crosscheck.engine.result import ModelResult, Outcome
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_moderator, seat_panel
+from crosscheck.tools.checking.workers import WorkerArgs, WorkerReport, Workers
 from crosscheck.tools.deliberation.arguments import (
     AutoPanel,
     AutoPanelSize,
@@ -47,6 +48,7 @@ class Debate(ModelResult, frozen=True):
     early_stopped_round: int | None = None
     rounds_skipped: int | None = None
     agreement_check: Agreement | None = None
+    worker_tools: WorkerReport | None = None
 
     @property
     def outcome(self) -> Outcome:
@@ -80,7 +82,7 @@ async def debate(
     auto_panel_n: AutoPanelSize = 3,
     untrusted_input: UntrustedInput = False,
     inject_session_memory: InjectMemory = False,
-    **_: Unpack[PanelArgs],
+    **options: Unpack[WorkerArgs],
 ) -> Debate:
     """Have models argue over several rounds, then sum up."""
     shown = await briefing(run, topic, context, untrusted=untrusted_input, memory=inject_session_memory)
@@ -93,7 +95,7 @@ async def debate(
         early_stop_at=early_stop_threshold if early_stop else None,
         extract_claims=extract_claims,
     )
-    return await _hold(run, topic, shown, how)
+    return await _hold(run, Workers(run, options), topic, shown, how)
 
 
 @operation("reads")
@@ -111,13 +113,13 @@ async def plan(
     """Have models work out numbered steps, risks and alternatives."""
     request = f"Goal: {goal}" + (f"\n\nConstraints: {constraints}" if constraints else "")
     how = _Format(prompt="plan", moderator=moderator, structured=structured, max_rounds=max_rounds)
-    return await _hold(run, goal, await briefing(run, request, context), how)
+    return await _hold(run, Workers(run, {}), goal, await briefing(run, request, context), how)
 
 
-async def _hold(run: Run, topic: str, shown: str, how: _Format) -> Debate:
+async def _hold(run: Run, workers: Workers, topic: str, shown: str, how: _Format) -> Debate:
     panel = await seat_panel(run, two=True, best=how.best)
     await seat_moderator(run, panel, how.moderator)  # one who cannot be seated is found before anything is spent
-    rounds, count = Rounds(run, panel, how.prompt, topic, shown), how.max_rounds or run.settings.max_rounds
+    rounds, count = Rounds(run, workers, panel, how.prompt, topic, shown), how.max_rounds or run.settings.max_rounds
     await rounds.hold(count, how.early_stop_at)
 
     async def claims() -> list[Claim]:
@@ -144,4 +146,5 @@ async def _hold(run: Run, topic: str, shown: str, how: _Format) -> Debate:
         early_stopped_round=rounds.completed if rounds.early_stopped else None,
         rounds_skipped=count - rounds.completed if rounds.early_stopped else None,
         agreement_check=rounds.agreement,
+        worker_tools=workers.report(),
     )

@@ -11,7 +11,7 @@ from crosscheck.backends.backend import Prompt
 from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.reply import Failure, FailureKind
 from crosscheck.engine import session
-from crosscheck.engine.answer import Answer, all_failed, as_answer, failures_of
+from crosscheck.engine.answer import Answer, all_failed, failures_of
 from crosscheck.engine.arguments import Text, invalid_argument
 from crosscheck.engine.estimate import announce
 from crosscheck.engine.fan_out import together
@@ -19,6 +19,7 @@ from crosscheck.engine.router import weights
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_moderator, seat_named, seat_panel
 from crosscheck.engine.structured import Reader, Word, json_reader
+from crosscheck.tools.checking.workers import Workers
 from crosscheck.tools.deliberation.comparing import Confidence
 from crosscheck.tools.deliberation.material import instructions
 from crosscheck.tools.deliberation.moderating import SummingUp, sum_up
@@ -75,7 +76,7 @@ class Proceedings(Struct, frozen=True):
         return ["No critic answered.", *failures_of([each.answer for each in self.critiques])]
 
 
-async def proceed(run: Run, shown: str, casting: Casting) -> Proceedings:
+async def proceed(run: Run, workers: Workers, shown: str, casting: Casting) -> Proceedings:
     panel = await seat_panel(run, two=not (casting.proposer or casting.critics))
     named_critics = {each.name: each for each in await together(seat_named(run, n, panel) for n in casting.critics)}
     proposers = [each for each in panel if each.name not in named_critics] or panel
@@ -97,12 +98,12 @@ async def proceed(run: Run, shown: str, casting: Casting) -> Proceedings:
     for proposer in proposers:
         if not (critics := critics_of(proposer, [each.provider for each in failed])):
             break
-        proposal = await _turn(run, proposer, "proposer", shown)
+        proposal = await _turn(workers, proposer, "proposer", shown)
         if proposal.said:
             for failure in failures_of(failed):
                 run.warn(f"{proposer.name} proposed in the place of {failure}")
             record = f"{shown}\n\n{_quote(speakers, proposal)}"
-            critiques = await together(_turn(run, critic, "critic", record) for critic in critics)
+            critiques = await together(_turn(workers, critic, "critic", record) for critic in critics)
             return await _conclude(run, shown, speakers, proposal, critiques, synthesizer, casting, failed)
         failed.append(proposal.answer)
     raise all_failed(failed, "There is no proposal to examine.")
@@ -159,10 +160,12 @@ def _reader(role: str) -> Reader[RoleTurn]:
     return json_reader(RoleTurn, without={"role", "ballot"})
 
 
-async def _turn(run: Run, panelist: Panelist, role: str, shown: str) -> Turn:
-    reply = await run.ask(panelist, Prompt(instructions(role), shown), _reader(role), purpose="coordinate", task=role)
-    answer = as_answer(panelist, reply, lambda turn: turn.summary)
-    return Turn(panelist, answer, replace(reply.value, role=role) if reply.value and answer.response else None)
+async def _turn(workers: Workers, panelist: Panelist, role: str, shown: str) -> Turn:
+    prompt = Prompt(instructions(role), shown)
+    answer, said = await workers.ask(
+        panelist, prompt, _reader(role), purpose="coordinate", task=role, text_of=lambda turn: turn.summary
+    )
+    return Turn(panelist, answer, replace(said, role=role) if said and answer.response else None)
 
 
 def _quote(speakers: Speakers, turn: Turn) -> str:

@@ -7,11 +7,12 @@ from msgspec.structs import replace
 
 from crosscheck.backends.backend import Prompt
 from crosscheck.backends.panelist import Panelist
-from crosscheck.engine.answer import Answer, as_answer, require_an_answer
+from crosscheck.engine.answer import Answer, require_an_answer
 from crosscheck.engine.estimate import announce
 from crosscheck.engine.fan_out import together
 from crosscheck.engine.run import Run
 from crosscheck.engine.structured import TEXT
+from crosscheck.tools.checking.workers import Workers
 from crosscheck.tools.deliberation.comparing import Agreement, check_agreement
 from crosscheck.tools.deliberation.material import instructions
 from crosscheck.tools.deliberation.speakers import Speakers
@@ -21,7 +22,9 @@ _SHARE_OF_TIME = 0.75
 
 
 class Rounds:
-    def __init__(self, run: Run, panel: Sequence[Panelist], prompt_name: str, topic: str, shown: str) -> None:
+    def __init__(
+        self, run: Run, workers: Workers, panel: Sequence[Panelist], prompt_name: str, topic: str, shown: str
+    ) -> None:
         self.speakers = Speakers(panel)
         self.transcript: list[Answer] = []
         self.last: list[Answer] = []
@@ -30,6 +33,7 @@ class Rounds:
         self.agreement: Agreement | None = None
         self.early_stopped = False
         self._run = run
+        self._workers = workers
         self._panel = panel
         self._system = instructions(prompt_name, "rounds")
         self._topic = topic
@@ -79,8 +83,9 @@ class Rounds:
         prompt = Prompt(
             self._system, f"{record}\n\nYou are speaker {self.speakers.letter(speaker.name)}. This is round {number}."
         )
-        reply = await self._run.ask(speaker, prompt, TEXT, purpose="debate", task=f"round {number}", within_s=seconds)
-        return replace(as_answer(speaker, reply), round=number)
+        task = f"round {number}"
+        answer, _ = await self._workers.ask(speaker, prompt, TEXT, purpose="debate", task=task, within_s=seconds)
+        return replace(answer, round=number)
 
     def _who_answered(self, turns: Sequence[Answer]) -> list[Panelist]:
         return [each for each in self._panel if any(turn.provider == each.name and turn.response for turn in turns)]

@@ -105,7 +105,7 @@ def test_any_patch_applies(tmp_path, before, ends, cut, after):
     content = "".join(map("".join, zip(before, ends, strict=False))) + "z" * cut
     (tmp_path / "f").write_bytes(content.encode())
     proposal = "\n".join([*after, "z"])
-    if patch := Target("f", content, content.replace("\r\n", "\n")).patch(proposal, placeholders_were_sent=False):
+    if patch := Target("f", content, content.replace("\r\n", "\n")).patch(proposal):
         subprocess.run(["git", "apply"], input=patch.encode(), cwd=tmp_path, check=True, capture_output=True)
     assert (tmp_path / "f").read_bytes().decode().replace("\r\n", "\n") == proposal + "\n" * (not cut)
 

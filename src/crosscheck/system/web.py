@@ -53,16 +53,18 @@ async def request(method: str, url: Url, addresses: Sequence[str]) -> AsyncItera
 async def _send(transport: "AsyncHTTPTransport", method: str, url: Url, addresses: Sequence[str]) -> "Response":
     import httpx2
 
-    sent = httpx2.Request(
-        method,
-        httpx2.URL(scheme=url.scheme, host=addresses[0], port=url.port, raw_path=url.target.encode()),
-        headers=_HEADERS | {"host": url.authority},
-        # The certificate is checked against the name, though the connection is made by number.
-        extensions={"sni_hostname": url.host, "timeout": {"connect": _CONNECT_SECONDS if addresses[1:] else None}},
-    )
-    try:
-        return await transport.handle_async_request(sent)
-    except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
-        if not addresses[1:] or "CERTIFICATE" in str(error):
-            raise
-    return await _send(transport, method, url, addresses[1:])
+    failures = []
+    for address in addresses:
+        patience = None if address == addresses[-1] else _CONNECT_SECONDS
+        sent = httpx2.Request(
+            method,
+            httpx2.URL(scheme=url.scheme, host=address, port=url.port, raw_path=url.target.encode()),
+            headers=_HEADERS | {"host": url.authority},
+            # The certificate is checked against the name, though the connection is made by number.
+            extensions={"sni_hostname": url.host, "timeout": {"connect": patience}},
+        )
+        try:
+            return await transport.handle_async_request(sent)
+        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
+            failures.append(str(error) or type(error).__name__)
+    raise WebError("; ".join(dict.fromkeys(failures)))

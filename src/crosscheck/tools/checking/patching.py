@@ -35,16 +35,11 @@ class Target(Struct, frozen=True):
         decode_text(given, content := read_bytes(path))  # refuses what is too large, or not text
         return cls(name, content.decode(), run.withhold(content.decode("utf-8-sig").replace("\r\n", "\n")))
 
-    @property
-    def secret_lines(self) -> set[str]:
-        pairs = zip(_lines(self.content or ""), self._shown_lines(), strict=False)
-        return {line for line, seen in pairs if seen not in line}
-
-    def patch(self, proposal: str, *, placeholders_were_sent: bool) -> str:
+    def patch(self, proposal: str) -> str:
         """Empty if nothing changes. The file keeps its line endings, its BOM and its lack of a final newline."""
         old = _lines(self.content or "")
-        new = self._rewritten(proposal.replace("\r\n", "\n").split("\n"), placeholders_were_sent)
-        secret = self.secret_lines
+        new = self._rewritten(proposal.replace("\r\n", "\n").split("\n"))
+        secret = {line for line, seen in zip(old, self._shown_lines(), strict=False) if seen not in line}
         for context in (3, 2, 1):  # git needs at least one line
             hunks = list(unified_diff(old, new, n=context))[2:]
             if not any(line[1:] in secret for line in hunks):
@@ -55,13 +50,13 @@ class Target(Struct, frozen=True):
     def _shown_lines(self) -> list[str]:
         return [line.removesuffix("\n") for line in _lines(self.shown)]
 
-    def _rewritten(self, wanted: list[str], placeholders_were_sent: bool) -> list[str]:
+    def _rewritten(self, wanted: list[str]) -> list[str]:
         content = self.content or ""
         ending = "\r\n" if content.count("\r\n") * 2 > content.count("\n") else "\n"
         kept = [line if line.endswith("\n") else line + ending for line in _lines(content.removeprefix(_BOM))]
         new: list[str] = []
         for change, start, end, first, last in SequenceMatcher(None, self._shown_lines(), wanted).get_opcodes():
-            if change != "equal" and placeholders_were_sent and _PLACEHOLDER in "".join(wanted[first:last]):
+            if change != "equal" and _PLACEHOLDER in "".join(wanted[first:last]):
                 raise NoPatchError("it would write the placeholder of a masked secret into the file")
             new += kept[start:end] if change == "equal" else [line + ending for line in wanted[first:last]]
         text = _BOM * content.startswith(_BOM) + "".join(new)

@@ -106,7 +106,7 @@ async def solve(
         await standings.record(run, (prompt.user, verifier, number), panelist, won=attempt.verification.passed)
         if attempt.proposal and attempt.verification.passed:
             await session.deliver(run, attempt.proposal, [panelist])
-            patch = await _patch(run, target, attempt.proposal, prompt) if target else None
+            patch = await _patch(run, target, attempt.proposal) if target else None
             saved = await _save(run, patch) if patch else None
             return Solution(problem, True, attempts, attempt.proposal, panelist.name, target_path, patch, saved)
     require_an_answer(answers)
@@ -142,10 +142,9 @@ async def _attempt(referee: Referee, number: int, answer: Answer) -> Attempt:
     return Attempt(number, answer.provider, answer.model, proposal, await referee.check(proposal))
 
 
-async def _patch(run: Run, target: Target, proposal: str, prompt: Prompt) -> str | None:
-    masked = run.mask(prompt.user) != prompt.user or bool(target.secret_lines)
+async def _patch(run: Run, target: Target, proposal: str) -> str | None:
     try:
-        return await asyncio.to_thread(target.patch, proposal, placeholders_were_sent=masked)
+        return await asyncio.to_thread(target.patch, proposal)
     except NoPatchError as why:
         run.warn(f"There is no patch: {why}. Make the change by hand.")
         return None

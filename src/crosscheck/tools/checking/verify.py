@@ -40,7 +40,7 @@ _Given = Annotated[dict[str, Any], Meta(extra_json_schema={"properties": _FIELDS
 class Checked(Struct, frozen=True, kw_only=True):
     id: str = ""
     kind: str = ""
-    passed: bool = False
+    passed: bool
     reason: str | None = None
     undecided: bool = False
     """It was malformed or refused, or could not be run, so its failure says nothing about what it checks."""
@@ -78,7 +78,10 @@ async def verify(
     session_id: SessionId = None,
     repo: Repo = None,
 ) -> Verified:
-    """Check a text, a sandboxed command or a URL, with no model."""
+    """Check a text, a sandboxed command or a URL, with no model.
+
+    Each check is like {"kind": "contains", "target_text": "ab", "value": "a"}.
+    """
     turn = asyncio.Semaphore(_AT_ONCE)
 
     async def timed(number: int, given: Mapping[str, Any]) -> Checked:
@@ -103,7 +106,7 @@ async def _check(run: Run, given: Mapping[str, Any], allow_shell: bool) -> Check
             return await _shell(run, check, allow_shell)
         fault = await check.fault()
     except (ValueError, PatternError, CrosscheckError) as error:
-        return Checked(reason=str(error), undecided=True)
+        return Checked(passed=False, reason=str(error), undecided=True)
     return Checked(passed=not fault, reason=fault)
 
 

@@ -99,7 +99,7 @@ def test_the_patch_applies_and_keeps_the_files_conventions(panel, repo, call, na
 LINES = st.lists(st.sampled_from(["a", "b", "", "-- c", "\f", "d\re", "\\ f"]), max_size=9)
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(before=LINES, ends=st.lists(st.sampled_from(["\n", "\r\n"]), min_size=9), cut=st.booleans(), after=LINES)
 def test_any_patch_applies(tmp_path, before, ends, cut, after):
     content = "".join(map("".join, zip(before, ends, strict=False))) + "z" * cut

@@ -72,8 +72,8 @@ class Turn(Struct, Generic[T]):
         return (_Requests(texts), None) if (texts := requests_in(text)) else self.reader.read(text)
 
     async def _ask(self, found: str, number: int) -> Reply[T | _Requests]:
-        # A vendor that enforces the answer's schema would leave no way to write a request.
         is_last = len(self.calls) >= HOP_BUDGET or self._is_closed
+        # A vendor that enforces the answer's schema would leave no way to write a request.
         prompt, schema = (self.prompt, self.reader.schema) if is_last else (self._inviting(), None)
         return await self.run.ask(
             self.panelist,

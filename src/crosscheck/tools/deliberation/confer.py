@@ -49,7 +49,7 @@ async def confer(
     context: Context = None,
     files: Annotated[
         Annotated[list[PathText], Meta(max_length=200)] | None,
-        Arg("Text files to show the models.", "Paths to include.", metavar="FILE"),
+        Arg("Text files to show the models.", "Paths to show.", metavar="FILE"),
     ] = None,
     quorum: Quorum = None,
     extract_claims: ExtractClaims = False,

@@ -6,21 +6,19 @@ python -m benchmark [--runs N] [SCENARIO ...]
 import argparse
 import compileall
 import importlib
-import pkgutil
 import platform
 import tempfile
 from pathlib import Path
 
-import benchmark
 import crosscheck
 from benchmark.bench import Bench
 
-# A scenario is a function that takes a Bench and yields Rows.
+# In the order of the tables. A scenario is a function that takes a Bench and yields Rows.
+_MODULES = "start_up reviews lanes snapshot merging serving peers orchestrating checking sandbox recall operations"
 SCENARIOS = {
     scenario.__name__: scenario
-    for module in pkgutil.iter_modules(benchmark.__path__)
-    if module.name not in ("__main__", "one_tool_server", "time_run_folder")  # these are programs
-    for scenario in getattr(importlib.import_module(f"benchmark.{module.name}"), "SCENARIOS", [])
+    for module in _MODULES.split()
+    for scenario in importlib.import_module(f"benchmark.{module}").SCENARIOS
 }
 
 

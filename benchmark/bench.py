@@ -81,10 +81,11 @@ class Bench(ExitStack):
 
         self.server.respond = slowly
 
-    def time_process(self, *argv, cwd=None):
+    def time_process(self, *argv, cwd=None, stdin=""):
         output = self.scratch / "stdout"
         stopwatch = [sys.executable, "-S", "-c", _STOPWATCH, output, *argv]
-        done = subprocess.run(stopwatch, cwd=cwd or self.scratch, env=self.env, capture_output=True, check=True)
+        place = {"cwd": cwd or self.scratch, "env": self.env}
+        done = subprocess.run(stopwatch, input=stdin.encode(), capture_output=True, check=True, **place)
         *figures, code = json.loads(done.stdout)
         assert code == 0, done.stderr.decode() + output.read_text()
         return Timed(*figures, output.read_text())

@@ -20,7 +20,7 @@ def _reworded(bug, reviewer):
     return {"title": " ".join(words[:8]), "explanation": " ".join(words[8:])}
 
 
-def _located(bug, reviewer):
+def located(bug, reviewer):
     return _reworded(bug, reviewer) | {"file": f"src/module_{bug // 5}.py", "line": bug % 5 * 30 + reviewer % 2 + 1}
 
 
@@ -37,7 +37,7 @@ def _all_alike(bug, reviewer):
 
 
 SHAPES = {
-    "with files and lines": _located,
+    "with files and lines": located,
     "with no locations": _reworded,
     "one linter message all through one file": _one_linter_message,
     "all on one line": _all_on_one_line,

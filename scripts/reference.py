@@ -11,12 +11,16 @@ from msgspec import inspect
 import crosscheck as package
 from crosscheck.backends.vendors import VENDORS
 from crosscheck.cli.main import crosscheck
+from crosscheck.engine.arguments import PanelArgs
+from crosscheck.engine.result import ModelResult, Result
 from crosscheck.errors import ErrorCode
 from crosscheck.settings.model import Settings
 from crosscheck.tools import catalog
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 STUB = DOCS.parent / "src/crosscheck/__init__.pyi"
+_COLUMNS = ["Command line", "MCP and Python", "Meaning"]
+_SHARED = tuple(f"`{name}`" for name in PanelArgs.__annotations__)
 
 
 def table(header, rows):
@@ -25,24 +29,41 @@ def table(header, rows):
 
 
 def commands():
-    context = click.Context(crosscheck)
-    sections = []
-    for name, command in _leaves(crosscheck, context):
-        tool = name.replace("-", "_")
-        fields = catalog.load(tool).signature.fields if tool in catalog.entries() else None
-        helps = {each.name: each.arg.help for each in catalog.load(tool).signature.parameters} if fields else {}
-        rows = [
-            _option_row(option, fields or {}, helps)
-            for option in command.params
-            if not getattr(option, "hidden", False)
-        ]
-        section = [f"## {name}", command.help + ("\n\nCommand line only." if fields is None else "")]
-        if rows and fields is None:
-            section.append(table(["Option", "Meaning"], [[row[0], row[2]] for row in rows]))
-        elif rows:
-            section.append(table(["Command line", "MCP and Python", "Meaning"], rows))
-        sections.append("\n\n".join(section))
-    return "\n\n".join(sections)
+    leaves = dict(_leaves(crosscheck, click.Context(crosscheck)))
+    shared = [row for row in _rows("confer", leaves["confer"]) if row[1].startswith(_SHARED)]
+    sections = [
+        "## What the tools share",
+        "The tools that call models take these. Those that seat a panel also take the last three.",
+        table(_COLUMNS, shared),
+        f"Every result has {_fields(Result)}. If it called models, it also has {_fields(ModelResult, Result)}.",
+    ]
+    for name, command in leaves.items():
+        rows = _rows(name, command)
+        if (tool := name.replace("-", "_")) not in catalog.entries():
+            options = table(["Option", "Meaning"], [[row[0], row[2]] for row in rows]) if rows else ""
+            sections += [f"## {name}", command.help, "Command line only.", options]
+            continue
+        result = catalog.load(tool).__signature__.return_annotation
+        calls_models = issubclass(result, ModelResult)
+        own = [row for row in rows if row[0] != "`--json`" and not (calls_models and row in shared)]
+        sections += [f"## {name}", command.help, table(_COLUMNS, own) if own else ""]
+        sections += [f"Result: {_fields(result, ModelResult if calls_models else Result)}."]
+    return "\n\n".join(filter(None, sections))
+
+
+def _fields(struct, base=None):
+    inherited = base.__struct_fields__ if base else ()
+    return ", ".join(
+        f"`{field.encode_name}`" for field in msgspec.structs.fields(struct) if field.name not in inherited
+    )
+
+
+def _rows(name, command):
+    tool, fields, helps = name.replace("-", "_"), {}, {}
+    if tool in catalog.entries():
+        signature = catalog.load(tool).signature
+        fields, helps = signature.fields, {each.name: each.arg.help for each in signature.parameters}
+    return [_option_row(option, fields, helps) for option in command.params if not getattr(option, "hidden", False)]
 
 
 def _leaves(group, context, prefix=""):

@@ -112,5 +112,6 @@ _REVIEW = View(_show_review, _review_exit_code, _review_options, _review_documen
 def view_of(operation: str) -> View:
     if operation in ("review", "merge"):
         return _REVIEW
-    show = getattr(import_module(f"crosscheck.render.tools.{catalog.entries()[operation].module}"), f"show_{operation}")
+    module = catalog.entries()[operation].module.rpartition(".")[2]
+    show = getattr(import_module(f"crosscheck.render.tools.{module}"), f"show_{operation}")
     return View(lambda page, result, options: show(page, result), lambda result, options: _EXIT_CODES[result.outcome])

@@ -11,27 +11,29 @@ if TYPE_CHECKING:
 
 GROUPS = ("reviewing", "deliberation", "checking", "building", "records", "operating")
 
+_TOOLS = Path(__file__).parent
 _DEFINITION = r'(?ms)^@operation\b.*?^async def (\w+)\(.*?^    """([^\n"]*)'
 
 
 class Entry(NamedTuple):
     group: str
     module: str
+    """Its dotted path within the group."""
     summary: str
 
 
 @cache
 def entries() -> dict[str, Entry]:
     return {
-        name: Entry(group, path.stem, summary)
+        name: Entry(group, ".".join(path.relative_to(_TOOLS / group).with_suffix("").parts), summary)
         for group in GROUPS
-        for path in sorted(Path(__file__).with_name(group).glob("*.py"))
+        for path in sorted((_TOOLS / group).rglob("*.py"))
         for name, summary in re.findall(_DEFINITION, path.read_text(encoding="utf-8"))
     }
 
 
 def heading(group: str) -> str:
-    return Path(__file__).with_name(group).joinpath("__init__.py").read_text(encoding="utf-8").strip().strip('"')
+    return (_TOOLS / group / "__init__.py").read_text(encoding="utf-8").strip().strip('"')
 
 
 def load(name: str) -> "Operation[..., Any]":

@@ -4,8 +4,8 @@ from crosscheck.engine.wording import count_of, names
 from crosscheck.render.page import Page
 from crosscheck.render.tools.answers import show_errors
 from crosscheck.render.tools.footer import show_footer
-from crosscheck.tools.checking.audit import Audit
-from crosscheck.tools.checking.grading import Item
+from crosscheck.tools.checking.auditing.audit import Audit
+from crosscheck.tools.checking.auditing.grading import Item
 
 _VERDICTS = {
     "ok": ("passed", "good bold"),

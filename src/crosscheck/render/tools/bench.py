@@ -4,7 +4,7 @@ from crosscheck.engine.wording import count_of
 from crosscheck.render.page import Page
 from crosscheck.render.tools.answers import show_heading, show_item
 from crosscheck.render.tools.footer import show_footer
-from crosscheck.tools.checking.bench import Benched
+from crosscheck.tools.checking.benching.bench import Benched
 
 _MARKS = {"failed": ("✗", "bad"), "errored": ("?", "worry")}
 

@@ -6,8 +6,8 @@ from crosscheck.render.page import Page
 from crosscheck.render.tools.answers import show_heading, show_item
 from crosscheck.render.tools.footer import show_footer
 from crosscheck.render.tools.orchestrate import show_plan, show_work
-from crosscheck.tools.building.creation import Creation
-from crosscheck.tools.checking.audit import Audit
+from crosscheck.tools.building.creating.creation import Creation
+from crosscheck.tools.checking.auditing.audit import Audit
 
 _STYLES = {"ok": "good bold", "negative": "bad bold", "incomplete": "worry bold"}
 

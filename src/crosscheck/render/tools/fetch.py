@@ -3,7 +3,7 @@
 from crosscheck.engine.wording import count_of
 from crosscheck.render.page import Page
 from crosscheck.render.tools.footer import show_warnings
-from crosscheck.tools.checking.fetch import Fetched
+from crosscheck.tools.checking.fetching.fetch import Fetched
 
 
 def show_fetch(page: Page, result: Fetched) -> None:

@@ -6,8 +6,8 @@ from crosscheck.engine.wording import count_of, dollars, duration
 from crosscheck.render.page import Page
 from crosscheck.render.tools.answers import show_errors, show_heading, show_item
 from crosscheck.render.tools.footer import show_footer
-from crosscheck.tools.building.execution import NodeResult
-from crosscheck.tools.building.orchestrate import Orchestration
+from crosscheck.tools.building.orchestrating.execution import NodeResult
+from crosscheck.tools.building.orchestrating.orchestrate import Orchestration
 
 _MARKS = {"ok": ("✓", "good"), "failed": ("✗", "bad"), "skipped": ("–", "worry"), "not_run": ("–", "worry")}
 

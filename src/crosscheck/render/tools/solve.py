@@ -7,7 +7,7 @@ from crosscheck.render.page import Page
 from crosscheck.render.tools.answers import show_heading, show_item
 from crosscheck.render.tools.footer import show_footer
 from crosscheck.render.tools.verify import show_output
-from crosscheck.tools.checking.solve import Attempt, Solution
+from crosscheck.tools.checking.solving.solve import Attempt, Solution
 
 
 def show_solve(page: Page, result: Solution) -> None:

@@ -3,7 +3,7 @@
 from crosscheck.render.page import Page
 from crosscheck.render.tools.answers import show_item
 from crosscheck.render.tools.footer import show_warnings
-from crosscheck.tools.checking.verify import Verified
+from crosscheck.tools.checking.verifying.verify import Verified
 
 _OUTPUT_LINES = 12
 

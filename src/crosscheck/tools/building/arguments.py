@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from crosscheck.engine.arguments import Arg, Count, PanelArgs, PathText, Share, Text, UntrustedInput
-from crosscheck.tools.checking.grading import PASS_MARK, Rubric
+from crosscheck.tools.checking.auditing.grading import PASS_MARK, Rubric
 
 DEFAULT_PARALLEL = 4
 

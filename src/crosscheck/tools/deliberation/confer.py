@@ -17,7 +17,7 @@ from crosscheck.engine.result import ModelResult
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_panel
 from crosscheck.engine.structured import TEXT
-from crosscheck.tools.checking.workers import WorkerArgs, WorkerReport, Workers
+from crosscheck.tools.checking.worker_tools.workers import WorkerArgs, WorkerReport, Workers
 from crosscheck.tools.deliberation.arguments import (
     AutoPanel,
     AutoPanelSize,

@@ -10,7 +10,7 @@ from crosscheck.engine.operation import operation
 from crosscheck.engine.result import ModelResult, Outcome
 from crosscheck.engine.run import Run
 from crosscheck.engine.wording import names
-from crosscheck.tools.checking.workers import WorkerArgs, WorkerReport, Workers
+from crosscheck.tools.checking.worker_tools.workers import WorkerArgs, WorkerReport, Workers
 from crosscheck.tools.deliberation.arguments import InjectMemory
 from crosscheck.tools.deliberation.material import briefing
 from crosscheck.tools.deliberation.roles import Casting, Proceedings, RoleTurn, proceed

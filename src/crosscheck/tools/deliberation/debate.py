@@ -13,7 +13,7 @@ from crosscheck.engine.operation import operation
 from crosscheck.engine.result import ModelResult, Outcome
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_moderator, seat_panel
-from crosscheck.tools.checking.workers import WorkerArgs, WorkerReport, Workers
+from crosscheck.tools.checking.worker_tools.workers import WorkerArgs, WorkerReport, Workers
 from crosscheck.tools.deliberation.arguments import (
     AutoPanel,
     AutoPanelSize,

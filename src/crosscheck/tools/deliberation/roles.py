@@ -19,7 +19,7 @@ from crosscheck.engine.router import weights
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_moderator, seat_named, seat_panel
 from crosscheck.engine.structured import Reader, Word, json_reader
-from crosscheck.tools.checking.workers import Workers
+from crosscheck.tools.checking.worker_tools.workers import Workers
 from crosscheck.tools.deliberation.comparing import Confidence
 from crosscheck.tools.deliberation.material import instructions
 from crosscheck.tools.deliberation.moderating import SummingUp, sum_up

@@ -12,7 +12,7 @@ from crosscheck.engine.estimate import announce
 from crosscheck.engine.fan_out import together
 from crosscheck.engine.run import Run
 from crosscheck.engine.structured import TEXT
-from crosscheck.tools.checking.workers import Workers
+from crosscheck.tools.checking.worker_tools.workers import Workers
 from crosscheck.tools.deliberation.comparing import Agreement, check_agreement
 from crosscheck.tools.deliberation.material import instructions
 from crosscheck.tools.deliberation.speakers import Speakers

@@ -1,0 +1,1 @@
+"""`orchestrate`: plans a graph of subtasks, routes them, runs them and recombines."""

@@ -1,0 +1,40 @@
+"""What the planner, the workers and the moderator are shown. What a model wrote is always inside a fence."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+from crosscheck.backends.backend import Prompt
+from crosscheck.engine.prompting import fence, read_prompt
+from crosscheck.tools.building.orchestrating.graph import Node
+
+_PROMPTS = Path(__file__).with_name("prompts")
+
+
+class Assignment(Struct, frozen=True):
+    goal: str
+    context: str
+    reactive: bool
+
+    def for_planner(self, most_nodes: int, most_depth: int) -> Prompt:
+        limits = f"Use at most {most_nodes} nodes, with at most {most_depth} of them in any chain."
+        return self._prompt(["plan"], limits)
+
+    def for_worker(self, node: Node, inputs: Mapping[str, str]) -> Prompt:
+        role = f"role: {node.role}\n" if node.role else ""
+        task = fence("SUBTASK", f"id: {node.id}\n{role}\n{node.task}")
+        return self._prompt(["work", "signals"] if self.reactive else ["work"], *_outputs(inputs), task)
+
+    def for_moderator(self, outputs: Mapping[str, str]) -> Prompt:
+        return self._prompt(["recombine"], *_outputs(outputs))
+
+    def _prompt(self, instructions: list[str], *own: str) -> Prompt:
+        """What all nodes share comes first, where a vendor's prompt cache can use it."""
+        shared = [self.context and fence("CONTEXT", self.context), self.goal and f"The goal:\n{self.goal}"]
+        system = "\n\n".join(read_prompt(_PROMPTS, name) for name in (*instructions, "material"))
+        return Prompt(system, "\n\n".join(filter(None, [*shared, *own])))
+
+
+def _outputs(outputs: Mapping[str, str]) -> list[str]:
+    return [fence("OUTPUT", f"id: {id_}\n\n{text}") for id_, text in outputs.items()]

@@ -1,0 +1,1 @@
+"""`audit`: who judges, and what their scores come to."""

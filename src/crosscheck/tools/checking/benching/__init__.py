@@ -1,0 +1,1 @@
+"""`bench`: the goldens, and their runs."""

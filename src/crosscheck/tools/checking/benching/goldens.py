@@ -1,0 +1,105 @@
+"""Reads the fixtures of `bench`. They come with a project, so they say only what to ask and what to expect."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from crosscheck.engine.run import Run
+from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.reviews.subjects.texts import read_text
+from crosscheck.settings.layers import explain
+from crosscheck.system.files import confine
+from crosscheck.system.patterns import PatternError
+from crosscheck.tools import catalog
+from crosscheck.tools.checking.verifying.checks import TextCheck, read_check
+
+MAX_GOLDENS = 500
+
+# Any other argument could choose a provider, lift a limit, run something or write somewhere.
+_ARGUMENTS = {
+    "confer": ("question", "context", "files", "untrusted_input"),
+    "review": (
+        *("kind", "snippet", "intent", "scope", "uncommitted", "base", "commit", "path", "plan_file"),
+        *("lenses", "extra_instructions", "skip_judge"),
+    ),
+}
+
+
+class _File(Struct, frozen=True, forbid_unknown_fields=True):
+    tool_call: Literal["confer", "review"]
+    args: dict[str, Any]
+    verifiers: Annotated[list[dict[str, Any]], Meta(min_length=1, max_length=50)]
+    name: Annotated[str, Meta(max_length=200)] = ""
+    description: str = ""
+
+
+class Golden(Struct, frozen=True):
+    name: str
+    path: Path
+    tool_call: str
+    args: dict[str, Any]
+    verifiers: list[TextCheck]
+    """Each with an empty text."""
+
+
+class Unreadable(Struct, frozen=True):
+    file: str
+    error: str
+
+
+def goldens_folder(run: Run, named: str | None) -> Path:
+    if named:
+        return run.path(named)
+    configured = run.settings.bench.goldens_dir
+    folder = Path(configured).expanduser()  # only the user's own settings can make it absolute
+    return folder if folder.is_absolute() else confine(run.root or run.runtime.cwd, configured)
+
+
+async def read_goldens(run: Run, folder: Path, wanted: str) -> tuple[list[Golden], list[Unreadable]]:
+    """Those whose name holds `wanted`. One that cannot be parsed has only its file's name to go by."""
+    paths = sorted(folder.glob("*.json"))
+    if len(paths) > MAX_GOLDENS:
+        message = f"{folder} holds more than {MAX_GOLDENS} goldens."
+        raise CrosscheckError(ErrorCode.TOO_LARGE, message, "Divide them among folders, and give one as goldens_dir.")
+    goldens, unreadable = [], []
+    for path in paths:
+        name = path.stem
+        try:
+            file = msgspec.json.decode(read_text(path), type=_File)
+            if wanted.casefold() in (name := file.name or name).casefold():
+                verifiers = [await _verifier(each) for each in file.verifiers]
+                goldens.append(Golden(name, path, file.tool_call, _arguments(run, file), verifiers))
+        except (ValueError, RecursionError, OSError, PatternError, CrosscheckError) as error:
+            if wanted.casefold() in name.casefold():
+                why = explain(error) if isinstance(error, msgspec.ValidationError) else str(error)
+                unreadable.append(Unreadable(path.name, f"{why.rstrip('.')}."))
+    return goldens, unreadable
+
+
+async def _verifier(given: dict[str, Any]) -> TextCheck:
+    if given.get("kind") in ("shell", "url_head") or "target_text" in given:
+        raise ValueError("A golden's verifiers can only check the text of the answer.")
+    check = read_check(given | {"target_text": ""})
+    assert isinstance(check, TextCheck)
+    await check.fault()  # a bad pattern shows before anything is spent
+    return check
+
+
+def _arguments(run: Run, file: _File) -> dict[str, Any]:
+    allowed = _ARGUMENTS[file.tool_call]
+    if others := sorted(file.args.keys() - allowed):
+        raise ValueError(f"A golden cannot set {', '.join(others)[:200]}. Its args may be {', '.join(allowed)}.")
+    values = catalog.load(file.tool_call).signature.validate(file.args)
+    args = {name: values[name] for name in file.args}
+    if args.get("files"):
+        args["files"] = [_from_root(run, each) for each in args["files"]]
+    if args.get("plan_file"):
+        args["plan_file"] = _from_root(run, args["plan_file"])
+    return args
+
+
+def _from_root(run: Run, given: str) -> str:
+    path = confine(run.root or run.runtime.cwd, given)
+    return given if run.path(given) == path else str(path)

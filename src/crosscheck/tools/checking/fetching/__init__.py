@@ -1,0 +1,1 @@
+"""`fetch`: the rules for every request to the web, and the text of a page."""

@@ -1,0 +1,1 @@
+"""`solve`: the attempts, their verifier and the patch."""

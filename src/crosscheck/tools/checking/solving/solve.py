@@ -1,0 +1,162 @@
+"""Propose, verify, retry."""
+
+import asyncio
+import re
+from collections import deque
+from pathlib import Path
+from typing import Annotated, Unpack
+
+from msgspec import Meta, Struct
+
+from crosscheck.backends.backend import Prompt
+from crosscheck.engine import session
+from crosscheck.engine.answer import Answer, as_answer, require_an_answer
+from crosscheck.engine.arguments import Arg, Context, PanelArgs, PathText, Text
+from crosscheck.engine.estimate import announce
+from crosscheck.engine.operation import operation
+from crosscheck.engine.prompting import fence, read_prompt
+from crosscheck.engine.result import ModelResult, Outcome
+from crosscheck.engine.run import Run
+from crosscheck.engine.seating import seat_panel
+from crosscheck.engine.structured import TEXT
+from crosscheck.errors import CrosscheckError
+from crosscheck.system.files import write_atomically
+from crosscheck.tools.checking import standings
+from crosscheck.tools.checking.solving.patching import NoPatchError, Target
+from crosscheck.tools.checking.solving.verifier import Referee, Verification, Verifier
+
+_PROMPTS = Path(__file__).with_name("prompts")
+_FENCED = r"(?s)(`{3,}+|~{3,}+)[^\n`]*\n(.*?)\r?\n\1"
+
+
+class Attempt(Struct, frozen=True):
+    attempt: int
+    provider: str
+    model: str | None
+    proposal: str | None = None
+    verification: Verification | None = None
+    error: str | None = None
+    """Why the model gave no proposal."""
+
+
+class Solution(ModelResult, frozen=True):
+    problem: str
+    solved: bool
+    attempts: list[Attempt]
+    final_proposal: str | None = None
+    """Only one that passed."""
+    winning_provider: str | None = None
+    target_path: str | None = None
+    patch: str | None = None
+    """Empty when the file is already the solution."""
+    patch_path: str | None = None
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.solved:
+            return "incomplete" if self.target_path and self.patch is None else "ok"
+        return (
+            "negative"
+            if all(each.verification and each.verification.reason for each in self.attempts)
+            else "incomplete"
+        )
+
+
+@operation("adds")
+async def solve(
+    run: Run,
+    problem: Annotated[
+        Text, Arg("The problem, with the form that its answer must have.", "", positional=True, stdin=True)
+    ],
+    *,
+    verifier: Annotated[
+        Verifier, Arg("A command that gets each proposal on stdin, or a pattern.", "cmd gets the proposal on stdin.")
+    ],
+    context: Context = None,
+    max_attempts: Annotated[Annotated[int, Meta(ge=1, le=20)], Arg("At most 20.", "", metavar="N")] = 3,
+    target_path: Annotated[
+        PathText | None,
+        Arg(
+            "The file that the solution is for. You get a patch; it is not changed.",
+            "Get a patch for it.",
+            metavar="FILE",
+        ),
+    ] = None,
+    **_: Unpack[PanelArgs],
+) -> Solution:
+    """Have models try in turn until a proposal passes a verifier."""
+    target = Target.read(run, target_path) if target_path else None
+    referee, panel = await Referee.appoint(run, verifier), await seat_panel(run)
+    prompt = Prompt(read_prompt(_PROMPTS, "solve"), _briefing(problem, context, target, verifier))
+    await announce(run, panel[:max_attempts], prompt, TEXT)
+
+    waiting, attempts, answers = deque(panel), list[Attempt](), list[Answer]()
+    while waiting and len(attempts) < max_attempts and not run.tripped:
+        panelist, number = waiting.popleft(), len(attempts) + 1
+        asked = Prompt(prompt.system, prompt.user + _feedback(attempts))
+        answer = as_answer(panelist, await run.ask(panelist, asked, TEXT, purpose="solve", task=f"attempt {number}"))
+        answers.append(answer)
+        attempts.append(attempt := await _attempt(referee, number, answer))
+        if not answer.failure or answer.failure.transient:
+            waiting.append(panelist)
+        if attempt.verification is None:
+            continue
+        if attempt.verification.error:
+            break
+        await standings.record(run, (prompt.user, verifier, number), panelist, won=attempt.verification.passed)
+        if attempt.proposal and attempt.verification.passed:
+            await session.deliver(run, attempt.proposal, [panelist])
+            patch = await _patch(run, target, attempt.proposal) if target else None
+            saved = await _save(run, patch) if patch else None
+            return Solution(problem, True, attempts, attempt.proposal, panelist.name, target_path, patch, saved)
+    require_an_answer(answers)
+    return Solution(problem, False, attempts, target_path=target_path)
+
+
+def _briefing(problem: str, context: str | None, target: Target | None, verifier: Verifier) -> str:
+    """It leaves out what the verifier expects: a model that is told can pass without solving anything."""
+    pieces = [fence("CONTEXT", context)] if context else []
+    if target:
+        pieces.append(f"The file {target.name}{', which is new' * (target.content is None)}:")
+        pieces.append(fence("FILE", target.shown.removesuffix("\n")))
+    if verifier.cmd:
+        pieces.append(f"The solution will be the standard input of a `{Path(verifier.cmd[0]).name}` command.")
+    return "\n\n".join([*pieces, problem])
+
+
+def _feedback(attempts: list[Attempt]) -> str:
+    last = next((each for each in reversed(attempts) if each.verification), None)
+    if last is None or last.verification is None:
+        return ""
+    failure = "\n\n".join(filter(None, [last.verification.reason, last.verification.stdout, last.verification.stderr]))
+    # The number keeps the cache from answering a repeated failure with the same proposal.
+    return f"\n\n{fence(f'ATTEMPT {last.attempt}', last.proposal or '')}\n\n{fence('FAILURE', failure)}"
+
+
+async def _attempt(referee: Referee, number: int, answer: Answer) -> Attempt:
+    text = answer.response or ""
+    proposal = fenced[2] if (fenced := re.fullmatch(_FENCED, text)) else text
+    if answer.error or answer.truncated or not proposal.strip():
+        error = answer.error or ("the reply was cut off at the output limit" if answer.truncated else "it was empty")
+        return Attempt(number, answer.provider, answer.model, error=error)
+    return Attempt(number, answer.provider, answer.model, proposal, await referee.check(proposal))
+
+
+async def _patch(run: Run, target: Target, proposal: str) -> str | None:
+    try:
+        return await asyncio.to_thread(target.patch, proposal)
+    except NoPatchError as why:
+        run.warn(f"There is no patch: {why}. Make the change by hand.")
+        return None
+
+
+async def _save(run: Run, patch: str) -> str | None:
+    """A terminal shows neither carriage returns nor tabs as they are, so a patch cannot be copied from one."""
+    try:
+        folder = await run.storage.folder() / "patches"
+        folder.mkdir(exist_ok=True)
+        write_atomically(path := folder / f"{run.id}.diff", patch.encode())
+    except (OSError, CrosscheckError) as error:  # the solution has been paid for, and the caller still gets it
+        run.warn(f"The patch could not be saved as a file: {error}")
+        return None
+    return str(path)

@@ -1,0 +1,1 @@
+"""`verify`: the kinds of check, which `solve` and `bench` use too."""

@@ -1,0 +1,1 @@
+"""Lets a panelist use `fetch` and `verify` before it answers."""

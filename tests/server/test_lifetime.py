@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from crosscheck.system.temporary import TemporaryFolder
 from harness.model_server import Reply
 from harness.processes import survivors
 from harness.stand_ins import StandIns
@@ -37,6 +38,21 @@ def test_the_server_exits_with_its_host_and_leaves_no_program_behind(panel, conf
         assert b"Traceback" not in server.stderr.read()
     assert not survivors(os.environ["HOME"])
     assert call("job", job_id).status == "interrupted"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="looks in /proc")
+def test_the_programs_of_a_killed_server_end_and_the_next_run_removes_only_its_folders(panel, cli, sealed):
+    StandIns(panel).install("claude")
+    panel.respond = lambda call: Reply(delay=600) if "slow" in call.user else None
+    (sealed / "tmp/crosscheck-my-own").mkdir()
+    with BareHost() as server, TemporaryFolder("live") as in_use:
+        server.call(1, "confer", question="slow", providers="claude")
+        panel.wait_for_calls(1)
+        server.kill()
+        assert not survivors(os.environ["HOME"], patience=20)
+        assert list(sealed.glob("tmp/crosscheck-lane-*"))
+        assert cli("confer", "quick", "--providers", "claude").code == 0
+        assert {path.name for path in sealed.glob("tmp/*")} == {"crosscheck-my-own", in_use.name}
 
 
 def test_four_servers_on_one_database_lose_nothing_even_if_one_is_killed(panel, configure, tmp_path, call):

@@ -5,17 +5,15 @@ import contextlib
 import os
 import re
 import shutil
-import signal
 import subprocess
-import sys
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
 from msgspec import Struct
 
-_GRACE_SECONDS = 2.0
-_LEFTOVER_GRACE_SECONDS = 0.2
+from crosscheck.system.families import end_family, is_set_within, tether
+
 _DRAIN_SECONDS = 1.0
 _POLL_SECONDS = 0.1
 _MAX_STDERR_BYTES = 64_000
@@ -76,7 +74,7 @@ async def run(
     `watch` is for a program that is not trusted. It gets the process id, and the program is stopped when it returns.
     Such a program's stderr counts towards `max_bytes`.
     """
-    child = _Child(max_bytes, counts_stderr=watch is not None)
+    child = _Child(max_bytes, counts_stderr=watch is not None, is_tethered=watch is not None)
     async with child.started(argv, cwd, env, stdin, subprocess.PIPE, subprocess.PIPE) as pid:
         await (child.done.wait() if watch is None else _first(child.done.wait(), watch(pid)))
     stdout = bytes(memoryview(child.stdout)[:max_bytes])
@@ -93,17 +91,6 @@ async def _first(*rivals: Coroutine[None, None, object]) -> None:
             task.cancel()
 
 
-def descendants(pid: int) -> list[int]:
-    """Only Linux lists a process's children."""
-    family = [pid]
-    for member in family:
-        with contextlib.suppress(OSError):
-            for thread in Path(f"/proc/{member}/task").iterdir():
-                with contextlib.suppress(OSError):
-                    family += map(int, (thread / "children").read_text().split())
-    return family[1:]
-
-
 async def run_to_files(
     argv: Argv,
     *,
@@ -118,10 +105,10 @@ async def run_to_files(
 
     Files rather than pipes: they outlast a cancellation, and Node programs lose the end of a pipe when they exit.
     """
-    child, paths, reported = _Child(max_bytes), (folder / "stdout", folder / "stderr"), 0
+    child, paths, reported = _Child(max_bytes, is_tethered=True), (folder / "stdout", folder / "stderr"), 0
     with paths[0].open("wb") as stdout, paths[1].open("wb") as stderr:
         async with child.started(argv, cwd, env, stdin, stdout, stderr):
-            while not await _is_set_within(child.done, _POLL_SECONDS) and _size(stdout, stderr) <= max_bytes:
+            while not await is_set_within(child.done, _POLL_SECONDS) and _size(stdout, stderr) <= max_bytes:
                 if _size(stdout) > reported:
                     on_output(reported := _size(stdout))
         overflowed = _size(stdout, stderr) > max_bytes
@@ -138,17 +125,10 @@ def _size(*files: IO[bytes]) -> int:
     return sum(os.fstat(file.fileno()).st_size for file in files)
 
 
-async def _is_set_within(event: asyncio.Event, seconds: float) -> bool:
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()
-    return event.is_set()
-
-
 class _Child(asyncio.SubprocessProtocol):
     """asyncio's own Process reports an exit only once the pipes close, and a grandchild can hold those open."""
 
-    def __init__(self, max_bytes: int, *, counts_stderr: bool = False) -> None:
+    def __init__(self, max_bytes: int, *, is_tethered: bool, counts_stderr: bool = False) -> None:
         self.stdout = bytearray()
         self.stderr = bytearray()
         self.exit_code = -1
@@ -156,6 +136,7 @@ class _Child(asyncio.SubprocessProtocol):
         """It has exited, or has written too much."""
         self._room = max_bytes
         self._counts_stderr = counts_stderr
+        self._is_tethered = is_tethered
         self._exited = asyncio.Event()
         self._drained = asyncio.Event()
 
@@ -194,52 +175,17 @@ class _Child(asyncio.SubprocessProtocol):
         transport, _ = await asyncio.get_running_loop().subprocess_exec(
             lambda: self, *argv, cwd=cwd, env=env, stdout=stdout, stderr=stderr, start_new_session=True
         )
-        with contextlib.closing(transport):
+        with contextlib.closing(transport), contextlib.ExitStack() as held:
             try:
+                if self._is_tethered:
+                    held.enter_context(tether(transport.get_pid()))
                 pipe = transport.get_pipe_transport(0)
                 assert isinstance(pipe, asyncio.WriteTransport)
                 pipe.write(stdin)
                 pipe.close()
                 yield transport.get_pid()
             finally:
-                await self._end_family(transport.get_pid())
-            await _is_set_within(self._drained, _DRAIN_SECONDS)
+                await end_family(transport.get_pid(), self._exited)
+            await is_set_within(self._drained, _DRAIN_SECONDS)
             if (exit_code := transport.get_returncode()) is not None:
                 self.exit_code = exit_code
-
-    async def _end_family(self, pid: int) -> None:
-        running = not self._exited.is_set()
-        if sys.platform == "win32":
-            if running:  # Windows has no gentle way, and finds descendants only through a living parent
-                taskkill = Path(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
-                subprocess.run([taskkill, "/T", "/F", "/PID", str(pid)], input=b"", capture_output=True, check=False)
-        else:
-            groups = _signal({pid, *_groups_below(pid)} if running else {pid}, signal.SIGTERM)
-            try:
-                await _is_set_within(self._exited, _GRACE_SECONDS)
-                for _ in range(10):
-                    if groups := _signal(groups, 0):
-                        await asyncio.sleep(_LEFTOVER_GRACE_SECONDS / 10)
-            finally:
-                _signal(groups, signal.SIGKILL)
-        await _is_set_within(self._exited, _GRACE_SECONDS)
-
-
-if sys.platform != "win32":
-
-    def _signal(groups: set[int], number: int) -> set[int]:
-        """Returns the process groups that were still there to receive it."""
-        reached = set()
-        for group in groups:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(group, number)
-                reached.add(group)
-        return reached
-
-    def _groups_below(pid: int) -> set[int]:
-        """Agents give their commands process groups of their own."""
-        groups = set()
-        for child in descendants(pid):
-            with contextlib.suppress(OSError):
-                groups.add(os.getpgid(child))
-        return groups

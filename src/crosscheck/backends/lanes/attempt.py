@@ -3,7 +3,6 @@
 import contextlib
 import os
 import shutil
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from crosscheck.backends.reply import Failure, FailureKind
 from crosscheck.settings.environment import Environment
 from crosscheck.settings.model import at_most
 from crosscheck.system import process
+from crosscheck.system.temporary import TemporaryFolder
 
 MAX_OUTPUT_BYTES = 64_000_000
 
@@ -43,8 +43,7 @@ class Program(Struct, frozen=True):
 async def attempt(program: Program, request: Request, context: Context, agent: str | None) -> Completion:
     manifest = program.manifest
     with contextlib.ExitStack() as cleanup:
-        folder = tempfile.TemporaryDirectory(prefix="crosscheck-lane-", ignore_cleanup_errors=True)
-        private = Path(cleanup.enter_context(folder)).resolve()
+        private = cleanup.enter_context(TemporaryFolder("lane"))
         logs = context.log_folder or private
         logs.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:

@@ -2,8 +2,6 @@
 
 import asyncio
 import re
-import tempfile
-from pathlib import Path
 
 from crosscheck.backends.lanes import adapter, failures
 from crosscheck.backends.lanes.account import Account
@@ -13,6 +11,7 @@ from crosscheck.backends.lanes.variables import lane_variables, place_variables
 from crosscheck.backends.reply import Failure, FailureKind
 from crosscheck.settings.environment import Environment
 from crosscheck.system import process
+from crosscheck.system.temporary import TemporaryFolder
 
 _TIME_LIMIT_SECONDS = 30
 _MAX_OUTPUT_BYTES = 5_000_000
@@ -22,8 +21,7 @@ async def inspect(
     manifest: Manifest, command: list[str], env: Environment, *, with_version: bool
 ) -> tuple[Account | Failure, str | None]:
     async def run(*args: str) -> process.Finished:
-        with tempfile.TemporaryDirectory(prefix="crosscheck-probe-", ignore_cleanup_errors=True) as name:
-            folder = Path(name)
+        with TemporaryFolder("probe") as folder:
             variables = lane_variables(manifest, env, with_keys=False) | place_variables(folder, folder)
             return await process.run_to_files(
                 [*command, *args], cwd=folder, env=variables, max_bytes=_MAX_OUTPUT_BYTES, folder=folder

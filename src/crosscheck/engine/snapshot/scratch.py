@@ -4,8 +4,6 @@ import asyncio
 import json
 import os
 import re
-import shutil
-import stat
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.system.temporary import TemporaryFolder
 
 T = TypeVar("T")
 
@@ -20,7 +19,7 @@ T = TypeVar("T")
 class Scratch:
     def __init__(self, checkout: Path | None) -> None:
         self._checkout = checkout
-        self._folders: list[Path] = []
+        self._folders: list[TemporaryFolder] = []
         self._thread = ThreadPoolExecutor(1)
 
     def new_folder(self) -> Path:
@@ -31,15 +30,15 @@ class Scratch:
                 f"The temporary folder {tempfile.gettempdir()} is inside the repository.",
                 "Set TMPDIR to a folder outside it.",
             )
-        self._folders.append(Path(tempfile.mkdtemp(prefix="crosscheck-snapshot-")))
-        return self._folders[-1]
+        self._folders.append(TemporaryFolder("snapshot"))
+        return self._folders[-1].path
 
     async def write(self, work: Callable[[], T]) -> T:
         """A thread outlives a cancelled caller, so all writing is done on one that `remove` waits for."""
         return await asyncio.wrap_future(self._thread.submit(work))
 
     def to_relative_paths(self, text: str) -> str:
-        for folder in self._folders:
+        for folder in (each.path for each in self._folders):
             if folder.name in text:
                 spellings = "|".join(map(re.escape, sorted(_spellings(folder), key=len, reverse=True)))
                 pattern = rf"(?:file:///??)?(?:{spellings})(?:(?P<inside>{_SEPARATOR}(?=[^\s\"'`)]))|/?)"
@@ -49,16 +48,13 @@ class Scratch:
     async def remove(self, warn: Callable[[str], None]) -> None:
         """Runs to its end even if the caller is cancelled."""
         await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, self._remove))
-        for folder in filter(os.path.lexists, self._folders):
+        for folder in filter(os.path.lexists, (each.path for each in self._folders)):
             warn(f"The copy of the code in {folder} could not be removed.")
 
     def _remove(self) -> None:
         self._thread.shutdown(cancel_futures=True)
         for folder in self._folders:
-            shutil.rmtree(folder, ignore_errors=True)
-            if folder.exists():
-                _make_writable(folder)
-                shutil.rmtree(folder, ignore_errors=True)
+            folder.remove()
 
 
 # Elsewhere than on Windows, a backslash after a path begins a JSON escape.
@@ -69,16 +65,3 @@ def _spellings(folder: Path) -> set[str]:
     plain = {text for path in (folder, folder.resolve()) for text in (str(path), path.as_posix())}
     escaped = {json.dumps(text, ensure_ascii=only_ascii)[1:-1] for text in plain for only_ascii in (True, False)}
     return plain | escaped | {text.replace("/", "\\/") for text in escaped}
-
-
-def _make_writable(folder: Path) -> None:
-    """Never through a link, which a program may have pointed at something of the user's."""
-    pending = [folder]
-    while pending:
-        path = pending.pop()
-        try:
-            if not path.is_symlink():
-                path.chmod(stat.S_IRWXU)
-                pending += path.iterdir() if path.is_dir() else ()
-        except OSError:
-            continue

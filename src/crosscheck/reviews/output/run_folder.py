@@ -5,7 +5,6 @@ import contextlib
 import itertools
 import re
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -24,6 +23,7 @@ from crosscheck.reviews.result import Coverage, Review, Seat
 from crosscheck.reviews.subjects.skipping import RUN_ID, RUN_MARKER
 from crosscheck.system.files import as_file_name, confine, write_atomically
 from crosscheck.system.idle import when_idle
+from crosscheck.system.temporary import TemporaryFolder
 
 KEPT_RUNS = 50
 """In the default place only; folders that the user chose are never pruned."""
@@ -76,9 +76,9 @@ class RunFolder:
     async def for_run(cls, run: Run, *, html: bool, is_draft: bool = False) -> "RunFolder":
         """Reviews of another operation's drafts are kept apart, so that they never push the user's own out."""
         if run.is_trial:  # so many run at once that pruning could take the folder of one that has not finished
-            scratch = tempfile.TemporaryDirectory(prefix="crosscheck-trial-", ignore_cleanup_errors=True)
-            run.on_close(scratch.cleanup)
-            parent = Path(scratch.name)
+            scratch = TemporaryFolder("trial")
+            run.on_close(scratch.remove)
+            parent = scratch.path
         elif not is_draft and (configured := run.settings.review.runs_dir):
             parent = Path(configured).expanduser()
             if not parent.is_absolute():

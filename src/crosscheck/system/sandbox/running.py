@@ -4,7 +4,6 @@ import asyncio
 import os
 import shutil
 import sys
-import tempfile
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,6 +14,7 @@ from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.system import process
 from crosscheck.system.sandbox import bubblewrap, seatbelt, watching
 from crosscheck.system.sandbox.job import MEGABYTE, Isolation, Job, Limit, Limits, Ran, Workspace
+from crosscheck.system.temporary import TemporaryFolder
 
 _SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 _STARTED = b"+"
@@ -40,13 +40,13 @@ class Sandbox(Struct, frozen=True):
 
     async def run(self, job: Job) -> Ran:
         """When it returns or is cancelled, the command has ended and what it wrote is gone."""
-        holder = tempfile.TemporaryDirectory(prefix="crosscheck-sandbox-", ignore_cleanup_errors=True)
+        holder = TemporaryFolder("sandbox")
         try:
-            return await self._run(job, Path(holder.name).resolve())
+            return await self._run(job, holder.path)
         except (OSError, ValueError) as error:  # the second for a NUL in an argument
             return Ran(isolation=self.isolation, start_error=str(error))
         finally:
-            await asyncio.shield(asyncio.to_thread(holder.cleanup))
+            await asyncio.shield(asyncio.to_thread(holder.remove))
 
     async def _run(self, job: Job, scratch: Path) -> Ran:
         started, folder, exceeded = time.monotonic(), scratch / "work", list[Limit]()

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from crosscheck.system import process
+from crosscheck.system.families import descendants
 from crosscheck.system.sandbox.job import MEGABYTE, Limit, Limits
 
 _POLL_SECONDS = 0.1
@@ -34,7 +35,7 @@ async def _memory_by_process(pid: int) -> list[int]:
         listed = await process.run(["/bin/ps", "-axo", "pgid=,rss="], cwd=Path("/"), env={}, max_bytes=10 * MEGABYTE)
         rows = map(bytes.split, listed.stdout.splitlines())
         return [int(kilobytes) for group, kilobytes in rows if int(group) == pid]
-    return await asyncio.to_thread(lambda: [_kilobytes(each) for each in (pid, *process.descendants(pid))])
+    return await asyncio.to_thread(lambda: [_kilobytes(each) for each in (pid, *descendants(pid))])
 
 
 def _kilobytes(pid: int) -> int:

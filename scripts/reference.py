@@ -2,6 +2,7 @@
 
 import json
 import re
+from inspect import cleandoc
 from pathlib import Path
 
 import click
@@ -41,12 +42,12 @@ def commands():
         rows = _rows(name, command)
         if (tool := name.replace("-", "_")) not in catalog.entries():
             options = table(["Option", "Meaning"], [[row[0], row[2]] for row in rows]) if rows else ""
-            sections += [f"## {name}", command.help, "Command line only.", options]
+            sections += [f"## {name}", cleandoc(command.help), "Command line only.", options]
             continue
         result = catalog.load(tool).__signature__.return_annotation
         calls_models = issubclass(result, ModelResult)
         own = [row for row in rows if row[0] != "`--json`" and not (calls_models and row in shared)]
-        sections += [f"## {name}", command.help, table(_COLUMNS, own) if own else ""]
+        sections += [f"## {name}", cleandoc(command.help), table(_COLUMNS, own) if own else ""]
         sections += [f"Result: {_fields(result, ModelResult if calls_models else Result)}."]
     return "\n\n".join(filter(None, sections))
 

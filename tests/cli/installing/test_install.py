@@ -17,7 +17,7 @@ from crosscheck.cli.main import crosscheck
 from crosscheck.version import VERSION
 from harness.sealed import installed
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 PROGRAM = str(Path(installed("crosscheck-mcp")).resolve())
 KEY = "dummy-key-from-the-shell"
 

@@ -2,7 +2,7 @@
 
 from crosscheck.render.page import Page
 from crosscheck.render.tools.footer import show_warnings
-from crosscheck.tools.operating.update import Update
+from crosscheck.tools.operating.updating.result import Update
 
 _HEADLINES = {
     "up_to_date": ("up to date", "good bold"),

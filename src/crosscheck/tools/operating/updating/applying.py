@@ -13,9 +13,9 @@ from crosscheck.errors import CrosscheckError, ErrorCode, as_crosscheck_error
 from crosscheck.settings.environment import Environment
 from crosscheck.system import process
 from crosscheck.system.git import Git
-from crosscheck.tools.operating.update import Update
-from crosscheck.tools.operating.update_comparison import Comparison, compare, is_installed_from
-from crosscheck.tools.operating.update_origin import Installer, Origin, installer_of, read_origin, without_credentials
+from crosscheck.tools.operating.updating.comparison import Comparison, compare, is_installed_from
+from crosscheck.tools.operating.updating.origin import Installer, Origin, installer_of, read_origin, without_credentials
+from crosscheck.tools.operating.updating.result import Update
 from crosscheck.version import VERSION
 
 INSTALL_SECONDS = 600

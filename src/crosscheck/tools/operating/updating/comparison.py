@@ -11,7 +11,7 @@ from crosscheck import version
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.settings.environment import Environment
 from crosscheck.system.git import Git
-from crosscheck.tools.operating.update_origin import Origin
+from crosscheck.tools.operating.updating.origin import Origin
 
 FETCH_SECONDS = 40
 

@@ -1,0 +1,1 @@
+"""The work of `update_crosscheck`."""

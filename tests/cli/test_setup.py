@@ -178,7 +178,7 @@ def test_set_keeps_comments_a_link_and_the_mode(cli, config_file, tmp_path):
 @pytest.mark.parametrize(
     ("key", "value", "said"),
     [
-        ("judge", "openai", "Did you mean review.judge?"),
+        ("judge", "openai", "Did you mean `review.judge`?"),
         ("retries.max_attempts", "99", "<= 11"),
         ("providers", "opnai", "no provider called 'opnai'"),
         ("models.opnai", "m", "no provider called 'opnai'"),

@@ -38,8 +38,11 @@ def test_a_file_saved_on_windows_reads_the_same(panel, repo, review):
         (b"providers = [openai]", "line 1"),
         ("providers = []".encode("utf-16"), "not saved as UTF-8"),
         (b"#" * 2_000_000, "larger than"),
+        (b"a." * 400_000 + b"a = 1", "more than 32 parts"),
+        (b"endpoints.a = {base_url = 'x', model = 'm'}\nendpoints.b.base_url = 'x'", "`model` at `endpoints.b`"),
+        (b"review.effort = {openai = 'low', xai = 'hihg'}", "'hihg' at `review.effort.xai`"),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_an_invalid_file_names_itself_and_the_cause(panel, repo, review, content, named):
     repo.write({"crosscheck.toml": content})
@@ -123,3 +126,20 @@ def test_a_variable_that_cannot_work_is_named(keys, confer, monkeypatch, name, v
     monkeypatch.setenv(name, value)
     with pytest.raises(CrosscheckError, match=said):
         confer()
+
+
+@pytest.mark.parametrize(
+    ("content", "remedy"),
+    [
+        ("max_round = 2", "Did you mean `max_rounds`?"),
+        ("judge = 'openai'", "Did you mean `review.judge`?"),
+        ("[cache]\nenabled = true\nmax_rounds = 2", "`max_rounds` goes above the first [table]."),
+        ("review.effort.xai = 'hihg'", "It is one of high, low, max, medium, xhigh."),
+        ("moderator = “openai”", "Use straight quotes."),
+        ("providers = [openai]", "Put text in quotes."),
+        ('pricing_path = "C:\\Users\\me\\prices.json"', "Write the path with forward slashes."),
+    ],
+)
+def test_a_usual_slip_gets_its_remedy(configure, refusal, content, remedy):
+    configure(content)
+    assert refusal("list_providers").hint == remedy

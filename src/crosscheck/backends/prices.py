@@ -142,14 +142,8 @@ def _published_cost(price_id: str, model: str, tokens: Tokens) -> float | None:
 def _parse_pricing(source: str, data: object) -> tuple[dict[tuple[str, str], _OwnPrice], dict[Tier, list[TierModel]]]:
     if not isinstance(data, dict):
         raise layers.invalid_file(source, "expected an object of providers")
-    prices, tiers = {}, {}
-    for provider, models in data.items():
-        try:
-            if provider == "_tiers":
-                tiers = {tier: own.models for tier, own in msgspec.convert(models, dict[Tier, _OwnTier]).items()}
-            elif not provider.startswith("_"):
-                for model, price in msgspec.convert(models, dict[str, _OwnPrice]).items():
-                    prices[provider.lower(), model] = price
-        except msgspec.ValidationError as error:
-            raise layers.invalid_file(source, f"under `{provider}`, {layers.explain(error)}") from error
-    return prices, tiers
+    by_provider = {provider: models for provider, models in data.items() if not provider.startswith("_")}
+    own = layers.convert(source, by_provider, dict[str, dict[str, _OwnPrice]], "panelists")
+    tiers = layers.convert(source, {"_tiers": data.get("_tiers", {})}, dict[str, dict[Tier, _OwnTier]], "panelists")
+    prices = {(provider.lower(), model): price for provider in own for model, price in own[provider].items()}
+    return prices, {tier: each.models for tier, each in tiers["_tiers"].items()}

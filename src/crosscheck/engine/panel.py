@@ -11,6 +11,7 @@ from crosscheck.backends.panelist import Panelist
 from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.run import Run, blocked_by_allowlist
 from crosscheck.errors import CrosscheckError, ErrorCode, as_crosscheck_error
+from crosscheck.settings.mistakes import did_you_mean
 from crosscheck.settings.model import Effort, provider_of
 
 HOW_TO_GET_A_PROVIDER = (
@@ -106,7 +107,7 @@ async def too_few(run: Run, panel: Panel, code: ErrorCode, problem: str) -> Cros
     return CrosscheckError(
         code,
         f"{problem} ({reasons})." if reasons else f"{problem}.",
-        f"Available now: {', '.join(usable)}." if usable else HOW_TO_GET_A_PROVIDER,
+        _nearest_provider(run, panel) or (f"Available now: {', '.join(usable)}." if usable else HOW_TO_GET_A_PROVIDER),
         unknown=[*panel.unavailable, *panel.unrecognised],
         needs_api_key_in_env=[
             name for name in panel.unavailable if run.backends[provider_of(name)].traits.kind == "api"
@@ -127,8 +128,12 @@ def refuse_unrecognised(run: Run, panel: Panel) -> None:
     if panel.unrecognised:
         raise invalid_argument(
             f"There is no provider called {', '.join(map(repr, panel.unrecognised))}.",
-            f"The providers are {', '.join(run.backends)}.",
+            _nearest_provider(run, panel) or f"The providers are {', '.join(run.backends)}.",
         )
+
+
+def _nearest_provider(run: Run, panel: Panel) -> str | None:
+    return did_you_mean(provider_of(panel.unrecognised[0]), run.backends) if panel.unrecognised else None
 
 
 def strongest_first(run: Run, panelists: Sequence[Panelist]) -> list[Panelist]:

@@ -14,7 +14,7 @@ from msgspec import Struct
 from crosscheck.engine.arguments import MAX_TEXT_CHARACTERS, Arg, invalid_argument
 from crosscheck.engine.schemas import Schema, input_schema
 from crosscheck.errors import CrosscheckError, ErrorCode
-from crosscheck.settings.layers import explain
+from crosscheck.settings.mistakes import did_you_mean, explain
 
 REQUIRED = msgspec.NODEFAULT
 
@@ -71,14 +71,17 @@ class Signature:
         return msgspec.defstruct(self._name, fields, kw_only=True, forbid_unknown_fields=True)
 
     def _hint(self, problem: str) -> str:
-        for name, field in self.fields.items():
+        for each in self.parameters:
+            name, field = each.name, self.fields[each.name]
             item = field.get("items", field)
-            if any(f"`$.{name}{after}" in problem for after in "`[."):
+            if problem.endswith(f"required field `{name}`") or any(f"`$.{name}{end}" in problem for end in "`[."):
                 if "enum" in item:
                     return f"`{name}` is one of {', '.join(item['enum'])}."
-                if "properties" in item:
+                if "properties" in item and "of length" not in problem:
                     return f"`{name}` has the shape {json.dumps(_shape(field))}."
-        return f"It takes {', '.join(self.fields) or 'none'}."
+                return f"`{name}`: {each.arg.help}"
+        unknown = problem.partition("unknown field `")[2].removesuffix("`")
+        return did_you_mean(unknown, self.fields) or f"It takes {', '.join(self.fields) or 'none'}."
 
 
 @cache

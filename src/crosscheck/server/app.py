@@ -16,6 +16,7 @@ from crosscheck.engine.runtime import Runtime
 from crosscheck.server.calling import answer
 from crosscheck.server.instructions import instructions
 from crosscheck.server.progress import relayed_progress
+from crosscheck.settings.mistakes import did_you_mean
 from crosscheck.tools import catalog
 from crosscheck.version import VERSION
 
@@ -70,7 +71,8 @@ def _chosen(tools: Sequence[str] | None) -> list[str]:
     given = known if tools is None else [tools] if isinstance(tools, str) else tools
     names = {name.strip().lower().replace("-", "_") for name in given}
     for unknown in sorted(names - {"core", *known}):
-        raise invalid_argument(f"There is no tool called {unknown!r}.", f"Use core, or any of {', '.join(known)}.")
+        hint = did_you_mean(unknown, ["core", *known]) or f"Use core, or any of {', '.join(known)}."
+        raise invalid_argument(f"There is no tool called {unknown!r}.", hint)
     return [name for name in known if name in names or name == "job" or ("core" in names and name in CORE)]
 
 

@@ -1,22 +1,35 @@
 """Builds the settings from their layers. Later wins: defaults, user file, project files, environment."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.settings import trust
 from crosscheck.settings.environment import Environment
+from crosscheck.settings.mistakes import diagnose
 from crosscheck.settings.model import ReviewSettings, Settings
 
 PLANNING_FILE = ".planning/config.json"
 PROJECT_FILES = ("crosscheck.toml", PLANNING_FILE)
 MAX_CONFIG_BYTES = 1_000_000
 
+# tomllib's time and memory grow with the square of a key's length.
+_LONG_KEY = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}"""
+_SLIPS = {
+    "[“”‘’]": "Use straight quotes.",
+    r"[A-Za-z]:\\(?!\\)": "Write the path with forward slashes.",
+    r"^\s*(//|/\*)": "JSON has no comments, and those of TOML start with #.",
+    r"=\s*(True|False)\b": "Write true and false in lower case.",
+    r"=[\s\[]*+(?!true|false)[A-Za-z~/]": "Put text in quotes.",
+}
+
 Layer = dict[str, Any]
+T = TypeVar("T")
 
 
 class Loaded(msgspec.Struct, frozen=True):
@@ -49,9 +62,9 @@ def load(env: Environment, root: Path | None, project_files: Mapping[str, bytes]
         if "commands" in layer.get("tests", {}):
             commands, trusts_commands = layer["tests"]["commands"], is_trusted
         if not is_trusted:
-            before = _validate("the configuration", merged)
+            before = convert("the configuration", merged, Settings)
             layer, refused = trust.restrict(layer, before)
-            own = _validate(name, layer)
+            own = convert(name, layer, Settings)
             named_by_project |= trust.named_providers(own) - trust.named_providers(before)
             judges |= {each for each in (own.review.judge, own.moderator) if each}
             if refused:
@@ -60,7 +73,7 @@ def load(env: Environment, root: Path | None, project_files: Mapping[str, bytes]
                     "and run `crosscheck trust`."
                 )
         merged = _merge(merged, layer)
-    settings = _validate("the configuration", _merge(_merge(merged, _environment_layer(env)), given or {}))
+    settings = convert("the configuration", _merge(_merge(merged, _environment_layer(env)), given or {}), Settings)
     return Loaded(settings, warnings, named_by_project, judges, commands, trusts_commands)
 
 
@@ -88,42 +101,53 @@ def decode_json(name: str, content: bytes) -> Any:
 
 
 def decode_toml(name: str, content: bytes) -> Any:
-    import tomllib  # most runs have no file to parse
-
-    return _decode(name, content, tomllib.loads)
+    return _decode(name, content, _load_toml)
 
 
 def parse(name: str, content: bytes) -> Layer:
     data = _planning_layer(name, decode_json(name, content)) if _is_planning_file(name) else decode_toml(name, content)
-    _validate(name, data)
+    convert(name, data, Settings)
     return dict(data)
 
 
-def invalid_file(name: str, reason: str) -> CrosscheckError:
-    return CrosscheckError(
-        ErrorCode.CONFIG_INVALID, f"Cannot use {name}: {reason}.", "Correct it; docs/configuration.md lists every key."
-    )
+def convert(name: str, data: object, model: type[T], page: str = "configuration") -> T:
+    """`page` is the one in docs/ that describes the file."""
+    try:
+        return msgspec.convert(data, model)
+    except msgspec.ValidationError as error:
+        raise invalid_file(name, *diagnose(error, data, model), page=page) from error
 
 
-def explain(error: msgspec.ValidationError) -> str:
-    """A validation error, with its path written as the dotted key that people know."""
-    return (
-        str(error)
-        .replace(" - at `$.", " at `")
-        .replace("Object contains unknown field", "unknown key")
-        .replace(r"Expected `str` matching regex '\\S'", "Expected text that is not empty")
-    )
+def invalid_file(name: str, reason: str, remedy: str | None = None, *, page: str = "configuration") -> CrosscheckError:
+    remedy = remedy or f"Correct it; docs/{page}.md lists every key."
+    return CrosscheckError(ErrorCode.CONFIG_INVALID, f"Cannot use {name}: {reason}.", remedy)
 
 
 def _decode(name: str, content: bytes, loads: Callable[[str], Any]) -> Any:
     if len(content) > MAX_CONFIG_BYTES:
         raise invalid_file(name, f"it is larger than {MAX_CONFIG_BYTES:,} bytes")
     try:
-        return loads(content.decode("utf-8-sig"))
+        return loads(text := content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
-        raise invalid_file(name, "it is not saved as UTF-8") from error
-    except (ValueError, RecursionError) as error:
-        raise invalid_file(name, str(error)) from error
+        raise invalid_file(name, "it is not saved as UTF-8", "Save it again, in that encoding.") from error
+    except RecursionError as error:
+        raise invalid_file(name, "it is nested too deeply") from error
+    except ValueError as error:
+        raise invalid_file(name, str(error), _usual_slip(str(error), text)) from error
+
+
+def _usual_slip(problem: str, text: str) -> str | None:
+    found = re.search(r"line (\d+),? column", problem)
+    line = text.split("\n")[int(found[1]) - 1] if found else ""
+    return next((remedy for sign, remedy in _SLIPS.items() if re.search(sign, line)), None)
+
+
+def _load_toml(text: str) -> Any:
+    import tomllib  # most runs have no file to parse
+
+    if re.search(_LONG_KEY, text):
+        raise ValueError("a key in it has more than 32 parts")
+    return tomllib.loads(text)
 
 
 def _is_planning_file(name: str) -> bool:
@@ -139,11 +163,11 @@ def _planning_layer(name: str, data: object) -> Layer:
     return {"review": _without_nulls(ours)}
 
 
-def _without_nulls(table: Layer) -> Layer:
+def _without_nulls(value: Any, depth: int = 3) -> Any:
     """Planning tools write null for what is not set."""
-    return {
-        key: _without_nulls(each) if isinstance(each, dict) else each for key, each in table.items() if each is not None
-    }
+    if not (depth and isinstance(value, dict)):
+        return value
+    return {key: _without_nulls(each, depth - 1) for key, each in value.items() if each is not None}
 
 
 def _user_layer(env: Environment) -> Layer:
@@ -182,10 +206,3 @@ def _merge(lower: Layer, upper: Layer) -> Layer:
         below = merged.get(key)
         merged[key] = _merge(below, value) if isinstance(below, dict) and isinstance(value, dict) else value
     return merged
-
-
-def _validate(source: str, data: object) -> Settings:
-    try:
-        return msgspec.convert(data, Settings)
-    except msgspec.ValidationError as error:
-        raise invalid_file(source, explain(error)) from error

@@ -6,11 +6,10 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Annotated, Literal
 
-import msgspec
 from msgspec import Meta, Struct, field
 
 from crosscheck.backends.backend import EvidenceClass, Joins
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import CrosscheckError
 from crosscheck.settings import layers
 from crosscheck.settings.model import Effort, ProviderName
 
@@ -105,19 +104,14 @@ class Manifest(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
 
 @lru_cache(maxsize=64)
 def parse_manifest(source: str, content: bytes) -> Manifest:
-    try:
-        manifest = msgspec.convert(layers.decode_toml(source, content), Manifest)
-    except msgspec.ValidationError as error:
-        raise invalid_manifest(source, layers.explain(error)) from error
+    manifest = layers.convert(source, layers.decode_toml(source, content), Manifest, "lanes")
     if mistake := _mistake(manifest):
         raise invalid_manifest(source, mistake)
     return manifest
 
 
 def invalid_manifest(source: str, reason: str) -> CrosscheckError:
-    return CrosscheckError(
-        ErrorCode.CONFIG_INVALID, f"Cannot use {source}: {reason}.", "Correct it; docs/lanes.md lists every key."
-    )
+    return layers.invalid_file(source, reason, page="lanes")
 
 
 def _mistake(manifest: Manifest) -> str | None:

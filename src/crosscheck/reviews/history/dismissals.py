@@ -52,10 +52,7 @@ class Dismissal(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def parse(content: bytes) -> list[Dismissal]:
-    try:
-        return msgspec.convert(layers.decode_json(FILE_NAME, content), list[Dismissal])
-    except msgspec.ValidationError as error:
-        raise layers.invalid_file(FILE_NAME, layers.explain(error)) from error
+    return layers.convert(FILE_NAME, layers.decode_json(FILE_NAME, content), list[Dismissal], "findings")
 
 
 def share(root: Path, finding: Finding) -> Path:

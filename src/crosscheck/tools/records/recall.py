@@ -8,6 +8,7 @@ from crosscheck.engine.arguments import Arg, invalid_argument
 from crosscheck.engine.operation import operation
 from crosscheck.engine.result import Result
 from crosscheck.engine.run import Run
+from crosscheck.settings.mistakes import did_you_mean
 from crosscheck.store import search
 from crosscheck.store.search import Match
 from crosscheck.tools import catalog
@@ -40,7 +41,8 @@ async def recall(
     """Search the transcripts of earlier calls."""
     tool = tool and tool.replace("-", "_")
     if tool is not None and tool not in catalog.entries():
-        raise invalid_argument(f"There is no tool called {tool[:40]!r}.", "Name one, such as confer or review.")
+        hint = did_you_mean(tool, catalog.entries()) or "Name one, such as confer or review."
+        raise invalid_argument(f"There is no tool called {tool[:40]!r}.", hint)
     wanted, since = search.expression(query), since_days and days_ago(since_days)
     async with records(run) as database:
         rows, has_more = (

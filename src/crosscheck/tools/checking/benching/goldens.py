@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from crosscheck.engine.run import Run
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.reviews.subjects.texts import read_text
-from crosscheck.settings.layers import explain
+from crosscheck.settings.mistakes import explain
 from crosscheck.system.files import confine
 from crosscheck.system.patterns import PatternError
 from crosscheck.tools import catalog

@@ -6,7 +6,7 @@ from typing import Annotated, Any, get_args
 import msgspec
 from msgspec import Meta, Struct
 
-from crosscheck.settings.layers import explain
+from crosscheck.settings.mistakes import explain
 from crosscheck.system import patterns
 
 Seconds = Annotated[float, Meta(gt=0, le=3600)]

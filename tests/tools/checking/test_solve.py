@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crosscheck.store import scoreboard
-from crosscheck.tools.checking.solving.patching import Target
+from crosscheck.tools.checking.solving.patching import patch_for
+from crosscheck.tools.targets.target import Target
 from harness.model_server import Reply
 
 ANYTHING = {"kind": "regex_response", "pattern": "."}
@@ -41,9 +42,11 @@ def test_it_recovers_from_a_wrong_first_attempt_under_a_real_verifier(panel, she
 def test_a_verifier_that_cannot_run_costs_nothing(panel, bubblewrap, configure, repo, refusal):
     assert refusal("solve", "Go.", verifier=PRINTS_42).code == "SHELL_DISABLED"
     configure("shell.enabled = true\n")
+    repo.write({"src/a.py": ""})
     broken = {
         "could not start": {"kind": "shell", "cmd": ["no-such-program"]},
         "cannot see shop.py": {"kind": "shell", "cmd": ["cat", "shop.py"]},
+        "cannot see src/": {"kind": "shell", "cmd": ["sh", "-c", "ls src/ && true"]},
         "not valid": {"kind": "regex_response", "pattern": "("},
         "takes no `pattern`": PRINTS_42 | {"pattern": "x"},
     }
@@ -96,6 +99,29 @@ def test_the_patch_applies_and_keeps_the_files_conventions(panel, repo, call, na
     assert (repo.root / name).read_bytes() == after
 
 
+@pytest.mark.parametrize(
+    ("name", "before", "reply", "after"),
+    [
+        ("a.py", "", "Here is the file:\n\n```python\nx = 1\n```\n\nDone.", "x = 1\n"),
+        ("a.md", "", "```sh\nls\n```\nThen:\n```sh\npwd\n```", "```sh\nls\n```\nThen:\n```sh\npwd\n```\n"),
+        ("a.txt", "", "Here are the rules:\nNone.", "Here are the rules:\nNone.\n"),
+        ("a.xml", "", "<deliverable>\n1\n</deliverable>", "<deliverable>\n1\n</deliverable>\n"),
+        ("a.yml", "\n  a: 1\n  b: 1\n", "\n  a: 1\n  b: 2\n", "\n  a: 1\n  b: 2\n"),
+    ],
+)
+def test_the_patch_has_the_whole_file_and_no_talk(panel, repo, call, name, before, reply, after):
+    repo.write({name: before})
+    answers(panel, reply)
+    repo.git("apply", call("solve", "Go.", verifier=ANYTHING, target_path=name).patch_path)
+    assert (repo.root / name).read_text() == after
+
+
+def test_a_reply_that_is_not_plainly_the_file_is_sent_back(panel, repo, call):
+    answers(panel, "It was wrong.\n```py\nx\n```\nor\n```py\ny\n```", "x")
+    result = call("solve", "Go.", verifier=ANYTHING, target_path="a.py")
+    assert (result.final_proposal, len(result.attempts)) == ("x", 2) and "not the file alone" in panel.calls[1].user
+
+
 LINES = st.lists(st.sampled_from(["a", "b", "", "-- c", "\f", "d\re", "\\ f"]), max_size=9)
 
 
@@ -105,7 +131,8 @@ def test_any_patch_applies(tmp_path, before, ends, cut, after):
     content = "".join(map("".join, zip(before, ends, strict=False))) + "z" * cut
     (tmp_path / "f").write_bytes(content.encode())
     proposal = "\n".join([*after, "z"])
-    if patch := Target("f", content, content.replace("\r\n", "\n")).patch(proposal):
+    target = Target("f", "f", tmp_path / "f", content)
+    if patch := patch_for(target, target.text, proposal):
         subprocess.run(["git", "apply"], input=patch.encode(), cwd=tmp_path, check=True, capture_output=True)
     assert (tmp_path / "f").read_bytes().decode().replace("\r\n", "\n") == proposal + "\n" * (not cut)
 
@@ -127,9 +154,9 @@ def test_neither_a_secret_nor_its_placeholder_gets_into_a_patch(panel, repo, cal
     assert (repo.root / "app.py").read_text() == f'key = "{TOKEN}"\nx = 1\ny = 3\n'
 
 
-@pytest.mark.parametrize("path", ["../outside.py", ".git/config", ".env"])
+@pytest.mark.parametrize("path", ["../outside.py", ".git/config", ".env", "shop.py/x", "new/", "long.txt"])
 def test_a_target_must_be_an_ordinary_file_of_the_repository(panel, repo, refusal, path):
-    repo.write({".env": "A=1\n"})
+    repo.write({".env": "A=1\n", "long.txt": "line\n" * 30_000})
     assert refusal("solve", "Go.", verifier=ANYTHING, target_path=path) and not panel.calls
 
 

@@ -69,7 +69,7 @@ def test_neither_the_argument_nor_the_project_turns_commands_on(bubblewrap, repo
     assert "switched off" in result.reason and result.exit_code is None
 
 
-def test_commands_run_in_the_sandbox_and_are_judged_on_their_whole_output(shell, checked):
+def test_commands_run_in_the_sandbox_and_are_judged_on_their_whole_output(shell, repo, checked):
     commands = [
         {"cmd": "seq 100000", "expect_stdout_contains": "\n17\n", "expect_stdout_regex": r"\A1\n2\n"},
         {"cmd": "sh -c 'echo a && exit 3'", "expect_exit": 3},
@@ -77,10 +77,11 @@ def test_commands_run_in_the_sandbox_and_are_judged_on_their_whole_output(shell,
         {"cmd": "sleep 60", "timeout_s": 0.1},
         {"cmd": "echo a && false"},
         {"cmd": "no-such-program", "expect_exit": 127},
+        {"cmd": "sh -c '! grep -q TODO shop.py'"},
     ]
     results = checked(*({"kind": "shell"} | each for each in commands), allow_shell=True)
     ends = [(each.passed, each.undecided) for each in results]
-    assert ends == [(True, False)] * 2 + [(False, False)] * 2 + [(False, True)] * 2
+    assert ends == [(True, False)] * 2 + [(False, False)] * 2 + [(False, True)] * 3
     assert results[0].isolation == "bubblewrap" and "time" in results[3].reason
     assert results[2].stdout.endswith("100000\n") and len(results[2].stdout) < 2100
 

@@ -62,14 +62,6 @@ class Ran(Struct, frozen=True, kw_only=True):
     elapsed_ms: int = 0
 
     @property
-    def timed_out(self) -> bool:
-        return self.exceeded == "time"
-
-    @property
-    def overflowed(self) -> bool:
-        return self.exceeded == "output"
-
-    @property
     def problem(self) -> str | None:
         """Why there is no exit code."""
         if self.start_error:

@@ -1,7 +1,6 @@
 """Makes one thing from start to finish: ingest, scope, build, review and audit, perhaps build again, and write."""
 
 import os
-import textwrap
 import time
 from typing import Unpack
 
@@ -13,6 +12,7 @@ from crosscheck.engine import session
 from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.operation import operation
 from crosscheck.engine.run import Run
+from crosscheck.engine.wording import shortened
 from crosscheck.errors import CrosscheckError, as_crosscheck_error
 from crosscheck.settings.model import provider_of
 from crosscheck.tools.building.arguments import CheapMode, CreateArgs, Instruction
@@ -20,11 +20,12 @@ from crosscheck.tools.building.creating.appraisal import Appraisal
 from crosscheck.tools.building.creating.creation import Creation
 from crosscheck.tools.building.creating.documents import ingest
 from crosscheck.tools.building.creating.stages import Crew, Stages, seat_crew
-from crosscheck.tools.building.creating.target import Target
-from crosscheck.tools.building.creating.unwrapping import unwrapped, without_tags
+from crosscheck.tools.building.creating.writing import require_writable, write
 from crosscheck.tools.building.orchestrating.orchestrate import Orchestration
 from crosscheck.tools.checking.auditing.audit import require_distinct_ids
 from crosscheck.tools.deliberation.confer import Conference
+from crosscheck.tools.targets.target import Target
+from crosscheck.tools.targets.unwrapping import deliverable_in, without_tags
 
 _SUMMARY_CHARACTERS = 400
 
@@ -48,7 +49,7 @@ async def create_cheap(
 async def _create(run: Run, instruction: str, asked: CreateArgs, *, cheap: bool) -> Creation:
     run.session_id = run.session_id or f"create-{int(time.time())}-{os.urandom(4).hex()}"
     require_distinct_ids(asked["audit_rubric"] or ())
-    target = Target(run, asked["target_path"]) if asked["target_path"] else None
+    target = Target.read(run, asked["target_path"]) if asked["target_path"] else None
     if asked["overwrite"] and target is None:
         raise invalid_argument("overwrite needs a target_path.", "Name the file to replace.")
     request = _request(instruction, asked["constraints"], target)
@@ -57,7 +58,7 @@ async def _create(run: Run, instruction: str, asked: CreateArgs, *, cheap: bool)
     crew = await seat_crew(run, asked, cheap=cheap)
     documents, material = await ingest(run, asked["documents"] or (), crew.everyone)
     if target and not (asked["dry_run"] or asked["plan_only"]):
-        target.require_writable(documents, overwrite=asked["overwrite"])
+        require_writable(run, target, documents, overwrite=asked["overwrite"])
 
     names = [each.name for each in crew.panel]
     begun = Creation("error", instruction, run.session_id, names, crew.lead.name, cheap, documents_ingested=documents)
@@ -92,7 +93,7 @@ class _Making(Struct):
     async def make(self) -> None:
         scope = await self.stages.scope()
         opening = next(each.response for each in scope.answers if each.response).partition("\n\n")[0]
-        summary = textwrap.shorten(opening, _SUMMARY_CHARACTERS, placeholder="…")
+        summary = shortened(" ".join(opening.split()), _SUMMARY_CHARACTERS)
         self.result = replace(self.result, scope=scope, scope_summary=summary)
         built = await self.stages.build(scope)
         if built.plan_only:
@@ -123,7 +124,7 @@ class _Making(Struct):
         if built.partial:
             gaps = [f"{each.id}: {each.error}" for each in built.nodes if each.error] or [built.synth_error or ""]
             return without_tags(built.final), f"is partial ({'; '.join(gaps)})"
-        draft = unwrapped(built.final, self.target.name if self.target else None)
+        draft = deliverable_in(built.final, self.target.name if self.target else None)
         if draft is None:
             return built.final, "is not plainly one file (`fresh` asks again)"
         return draft, None if draft else "is empty"
@@ -152,7 +153,7 @@ def _written(run: Run, result: Creation, target: Target, *, dry_run: bool) -> Cr
         why = "This is a dry run." if dry_run else "A limit was reached."
     else:
         try:
-            return replace(result, artifacts=[target.write(result.final)])
+            return replace(result, artifacts=[write(run, target, result.final)])
         except (CrosscheckError, OSError) as error:
             why, result = str(as_crosscheck_error(error)), replace(result, status="error")
     run.warn(f"{target.name} was not written. {why}")

@@ -5,7 +5,7 @@ from typing import Literal
 from crosscheck.engine.result import ModelResult, Outcome
 from crosscheck.reviews.result import Review
 from crosscheck.tools.building.creating.documents import Document
-from crosscheck.tools.building.creating.target import Artifact
+from crosscheck.tools.building.creating.writing import Artifact
 from crosscheck.tools.building.orchestrating.execution import NodeResult
 from crosscheck.tools.building.orchestrating.graph import Dag
 from crosscheck.tools.building.orchestrating.orchestrate import Orchestration

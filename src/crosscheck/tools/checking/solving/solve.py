@@ -1,14 +1,15 @@
 """Propose, verify, retry."""
 
 import asyncio
-import re
 from collections import deque
 from pathlib import Path
 from typing import Annotated, Unpack
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from crosscheck.backends.backend import Prompt
+from crosscheck.backends.panelist import Panelist
 from crosscheck.engine import session
 from crosscheck.engine.answer import Answer, as_answer, require_an_answer
 from crosscheck.engine.arguments import Arg, Context, PanelArgs, PathText, Text
@@ -19,14 +20,17 @@ from crosscheck.engine.result import ModelResult, Outcome
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_panel
 from crosscheck.engine.structured import TEXT
-from crosscheck.errors import CrosscheckError
+from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.system.files import write_atomically
 from crosscheck.tools.checking import standings
-from crosscheck.tools.checking.solving.patching import NoPatchError, Target
+from crosscheck.tools.checking.solving.patching import NoPatchError, patch_for
 from crosscheck.tools.checking.solving.verifier import Referee, Verification, Verifier
+from crosscheck.tools.targets.target import Target
+from crosscheck.tools.targets.unwrapping import proposal_in
 
 _PROMPTS = Path(__file__).with_name("prompts")
-_FENCED = r"(?s)(`{3,}+|~{3,}+)[^\n`]*\n(.*?)\r?\n\1"
+_BYTES_PER_TOKEN = 4
+_NOT_THE_FILE = "The reply is not the file alone. Put all of it, and nothing else, between two lines of four backticks."
 
 
 class Attempt(Struct, frozen=True):
@@ -70,7 +74,8 @@ async def solve(
     ],
     *,
     verifier: Annotated[
-        Verifier, Arg("A command that gets each proposal on stdin, or a pattern.", "cmd gets the proposal on stdin.")
+        Verifier,
+        Arg("A command that gets each proposal on stdin, or a pattern.", "cmd gets it on stdin, and no project files."),
     ],
     context: Context = None,
     max_attempts: Annotated[Annotated[int, Meta(ge=1, le=20)], Arg("At most 20.", "", metavar="N")] = 3,
@@ -87,7 +92,9 @@ async def solve(
     """Have models try in turn until a proposal passes a verifier."""
     target = Target.read(run, target_path) if target_path else None
     referee, panel = await Referee.appoint(run, verifier), await seat_panel(run)
-    prompt = Prompt(read_prompt(_PROMPTS, "solve"), _briefing(problem, context, target, verifier))
+    if target:
+        _require_room(run, target, panel)
+    prompt = Prompt(read_prompt(_PROMPTS, "solve"), _briefing(run, problem, context, target, verifier))
     await announce(run, panel[:max_attempts], prompt, TEXT)
 
     waiting, attempts, answers = deque(panel), list[Attempt](), list[Answer]()
@@ -96,7 +103,7 @@ async def solve(
         asked = Prompt(prompt.system, prompt.user + _feedback(attempts))
         answer = as_answer(panelist, await run.ask(panelist, asked, TEXT, purpose="solve", task=f"attempt {number}"))
         answers.append(answer)
-        attempts.append(attempt := await _attempt(referee, number, answer))
+        attempts.append(attempt := await _attempt(referee, number, answer, target))
         if not answer.failure or answer.failure.transient:
             waiting.append(panelist)
         if attempt.verification is None:
@@ -113,12 +120,20 @@ async def solve(
     return Solution(problem, False, attempts, target_path=target_path)
 
 
-def _briefing(problem: str, context: str | None, target: Target | None, verifier: Verifier) -> str:
+def _require_room(run: Run, target: Target, panel: list[Panelist]) -> None:
+    """A model that cannot write the file out whole leaves parts out, and the patch would delete them."""
+    most = max(map(run.output_cap, panel)) * _BYTES_PER_TOKEN
+    if len(target.text.encode()) > most:
+        message = f"{target.name} is larger than the {most:,} bytes that these models can write in one reply."
+        raise CrosscheckError(ErrorCode.TOO_LARGE, message, "Give the part as `context`, or raise max_output_tokens.")
+
+
+def _briefing(run: Run, problem: str, context: str | None, target: Target | None, verifier: Verifier) -> str:
     """It leaves out what the verifier expects: a model that is told can pass without solving anything."""
     pieces = [fence("CONTEXT", context)] if context else []
     if target:
         pieces.append(f"The file {target.name}{', which is new' * (target.content is None)}:")
-        pieces.append(fence("FILE", target.shown.removesuffix("\n")))
+        pieces.append(fence("FILE", run.withhold(target.text).removesuffix("\n")))
     if verifier.cmd:
         pieces.append(f"The solution will be the standard input of a `{Path(verifier.cmd[0]).name}` command.")
     return "\n\n".join([*pieces, problem])
@@ -133,18 +148,28 @@ def _feedback(attempts: list[Attempt]) -> str:
     return f"\n\n{fence(f'ATTEMPT {last.attempt}', last.proposal or '')}\n\n{fence('FAILURE', failure)}"
 
 
-async def _attempt(referee: Referee, number: int, answer: Answer) -> Attempt:
-    text = answer.response or ""
-    proposal = fenced[2] if (fenced := re.fullmatch(_FENCED, text)) else text
-    if answer.error or answer.truncated or not proposal.strip():
+async def _attempt(referee: Referee, number: int, answer: Answer, target: Target | None) -> Attempt:
+    attempt, reply = Attempt(number, answer.provider, answer.model), answer.response or ""
+    proposal = proposal_in(reply, target.name if target else "")
+    if answer.error or answer.truncated or proposal == "":
         error = answer.error or ("the reply was cut off at the output limit" if answer.truncated else "it was empty")
-        return Attempt(number, answer.provider, answer.model, error=error)
-    return Attempt(number, answer.provider, answer.model, proposal, await referee.check(proposal))
+        return replace(attempt, error=error)
+    if target and proposal is None:
+        return replace(attempt, proposal=reply, verification=referee.rejection(_NOT_THE_FILE))
+    proposal = _with_opening(target.text if target else "", proposal or reply)
+    return replace(attempt, proposal=proposal, verification=await referee.check(proposal))
+
+
+def _with_opening(old: str, new: str) -> str:
+    """A reply arrives without the blank lines and the indentation that it began with."""
+    start = len(old) - len(old.lstrip())
+    is_same_line = new.lstrip().partition("\n")[0] == old[start:].partition("\n")[0]
+    return old[:start] + new.lstrip() if start and is_same_line else new
 
 
 async def _patch(run: Run, target: Target, proposal: str) -> str | None:
     try:
-        return await asyncio.to_thread(target.patch, proposal)
+        return await asyncio.to_thread(patch_for, target, run.mask(target.text), proposal)
     except NoPatchError as why:
         run.warn(f"There is no patch: {why}. Make the change by hand.")
         return None

@@ -1,7 +1,5 @@
 """What decides whether a proposal solves the problem."""
 
-import os
-import re
 import time
 from typing import Annotated, Literal, Self
 
@@ -15,10 +13,9 @@ from crosscheck.engine.shell import Isolation, Limits, Ran, Shell, require_shell
 from crosscheck.system import patterns
 from crosscheck.system.patterns import PatternError
 from crosscheck.tools.checking.verifying.checks import Seconds, Wanted
-from crosscheck.tools.checking.verifying.commands import command_fault, tail
+from crosscheck.tools.checking.verifying.commands import command_fault, tail, why_it_did_not_run
 
 _REHEARSAL_SECONDS = 1
-_NOT_THERE = "(?i)no such file|cannot find|not found"
 
 
 class Verifier(Struct, frozen=True, forbid_unknown_fields=True):
@@ -69,8 +66,9 @@ class Referee(Struct, frozen=True):
                 await patterns.search(pattern, "")
         except PatternError as error:
             raise invalid_argument(str(error), "Write it as for Python's `re`.") from error
-        if ran := await referee._execute("", min(verifier.timeout_s, _REHEARSAL_SECONDS)):
-            referee._refuse_if_broken(ran)
+        ran = await referee._execute("", min(verifier.timeout_s, _REHEARSAL_SECONDS))
+        if ran and (obstacle := why_it_did_not_run(run, verifier.cmd, ran)):
+            raise invalid_argument(obstacle, "The verifier's `cmd` is a list: the program, then each argument.")
         return referee
 
     async def check(self, proposal: str) -> Verification:
@@ -90,6 +88,9 @@ class Referee(Struct, frozen=True):
         stdout, stderr = tail(self._run, ran.stdout), tail(self._run, ran.stderr)
         return replace(found, exit_code=ran.exit_code, stdout=stdout, stderr=stderr, isolation=ran.isolation)
 
+    def rejection(self, reason: str) -> Verification:
+        return Verification(passed=False, kind=self._verifier.kind, reason=reason, elapsed_ms=0)
+
     async def _execute(self, text: str, seconds: float) -> Ran | None:
         limits = Limits(timeout_s=seconds, memory_mb=self._verifier.memory_mb)
         return await self._shell.run(self._verifier.cmd, limits, stdin=text.encode()) if self._shell else None
@@ -101,17 +102,3 @@ class Referee(Struct, frozen=True):
             return await command_fault(ran, *expected)
         found = await patterns.search(wanted.pattern or "", proposal, ignore_case=wanted.case_insensitive)
         return None if found else "The reply does not match the expected pattern."
-
-    def _refuse_if_broken(self, ran: Ran) -> None:
-        if ran.start_error:
-            raise invalid_argument(
-                f"The verifier {ran.problem}.", "Give `cmd` as a list: the program, then each argument."
-            )
-        here = self._run.root or self._run.runtime.cwd
-        missed = "\n".join(line for line in ran.stderr.splitlines() if re.search(_NOT_THERE, line))
-        for word in self._verifier.cmd[1:]:
-            if word in missed and os.path.isfile(here / word):  # noqa: PTH113 - pathlib raises on a long name
-                raise invalid_argument(
-                    f"The verifier cannot see {word}: it runs in an empty folder.",
-                    "Put the script in `cmd` itself, or give its full path and list that in shell.readable_paths.",
-                )

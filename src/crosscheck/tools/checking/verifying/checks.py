@@ -6,6 +6,7 @@ from typing import Annotated, Any, get_args
 import msgspec
 from msgspec import Meta, Struct
 
+from crosscheck.engine.wording import shortened
 from crosscheck.settings.mistakes import explain
 from crosscheck.system import patterns
 
@@ -111,4 +112,4 @@ def read_check(given: Mapping[str, Any]) -> Check:
 
 
 def quoted(*values: str) -> str:
-    return ", ".join(f'"{each[:_SHOWN_CHARACTERS]}{"…" * (len(each) > _SHOWN_CHARACTERS)}"' for each in values)
+    return ", ".join(f'"{shortened(each, _SHOWN_CHARACTERS)}"' for each in values)

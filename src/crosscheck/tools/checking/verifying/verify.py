@@ -21,7 +21,7 @@ from crosscheck.errors import CrosscheckError
 from crosscheck.system.patterns import PatternError
 from crosscheck.tools.checking.fetching.egress import Egress
 from crosscheck.tools.checking.verifying.checks import KINDS, Shell, UrlHead, read_check
-from crosscheck.tools.checking.verifying.commands import command_fault, tail
+from crosscheck.tools.checking.verifying.commands import command_fault, tail, why_it_did_not_run
 
 _AT_ONCE = 4
 _QUOTED = r"""(?s)\\.|'[^']*'|"(?:\\.|[^"\\])*+\""""
@@ -80,7 +80,7 @@ async def verify(
 ) -> Verified:
     """Check a text, a sandboxed command or a URL, with no model.
 
-    Each check is like {"kind": "contains", "target_text": "ab", "value": "a"}.
+    Each check is like {"kind": "contains", "target_text": "ab", "value": "a"}. A command sees no project files.
     """
     turn = asyncio.Semaphore(_AT_ONCE)
 
@@ -123,11 +123,13 @@ async def _shell(run: Run, check: Shell, allowed: bool) -> Checked:
         raise ValueError("A shell check runs only with allow_shell (--allow-shell).")
     argv = _argv(check.cmd)
     ran = await (await require_shell(run)).run(argv, Limits(timeout_s=check.timeout_s))
-    fault = await command_fault(ran, check.expect_exit, check.expect_stdout_contains, check.expect_stdout_regex)
+    obstacle = why_it_did_not_run(run, argv, ran)
+    expected = check.expect_exit, check.expect_stdout_contains, check.expect_stdout_regex
+    fault = obstacle or await command_fault(ran, *expected)
     return Checked(
         passed=not fault,
         reason=fault,
-        undecided=bool(ran.start_error),
+        undecided=bool(obstacle),
         exit_code=ran.exit_code,
         stdout=fault and tail(run, ran.stdout),
         stderr=fault and tail(run, ran.stderr),

@@ -22,6 +22,7 @@ QUERIES = {
     "a phrase of the two commonest": {"query": '"word1 word2"'},
     "the commonest word, in one old session": {"query": "word1", "session_id": "session-7"},
     "the commonest word, by a rare tool": {"query": "word1", "tool": "audit"},
+    "a phrase of the two commonest, by a rare tool": {"query": '"word1 word2"', "tool": "audit"},
     "the commonest word, by a common tool": {"query": "word1", "tool": "confer"},
     "the commonest word, in the last day": {"query": "word1", "since_days": 1},
 }

@@ -74,7 +74,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         )""",
         "CREATE INDEX tool_calls_by_session ON tool_calls (session_id) WHERE session_id IS NOT NULL",
         "CREATE INDEX tool_calls_by_time ON tool_calls (at, tool)",
-        "CREATE VIRTUAL TABLE transcripts USING fts5 (text, tokenize = 'porter unicode61')",  # by tool_calls.id
+        "CREATE VIRTUAL TABLE transcripts USING fts5 (text, tag, tokenize = 'porter unicode61')",  # by tool_calls.id
         """CREATE TABLE deliverables (
             id INTEGER PRIMARY KEY,
             session_id TEXT NOT NULL,

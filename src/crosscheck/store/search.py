@@ -32,6 +32,15 @@ class Match(Struct, frozen=True):
     """bm25: lower is better."""
 
 
+def index(database: sqlite3.Connection, tool_call: int | None, tool: str, text: str) -> None:
+    database.execute("INSERT INTO transcripts (rowid, text, tag) VALUES (?, ?, ?)", (tool_call, text, _tag(tool)))
+
+
+def _tag(tool: str) -> str:
+    """A word that nobody searches for, by which the index can skip other tools' transcripts."""
+    return f"tool{tool.encode().hex()}0"
+
+
 def expression(query: str) -> str:
     """In FTS5's syntax, and empty when there is no word to look for. Operators that do not add up are words."""
     query = re.sub("[“”]", '"', query)
@@ -80,12 +89,13 @@ def search(
     """The best matches for an `expression`, and whether there were older ones that went unranked."""
     given = {"session_id = :session": session_id, "tool = :tool": tool, "at >= :since": since}
     filters = " AND ".join(clause for clause, value in given.items() if value is not None)
-    values = {"session": session_id, "tool": tool, "since": since, "wanted": wanted, "limit": CANDIDATES + 1}
+    values = {"session": session_id, "tool": tool, "since": since, "limit": CANDIDATES + 1}
+    values["wanted"] = f"({wanted}) AND {_tag(tool)}" if tool else wanted
     if session_id or since:  # the index can then skip what came before and after
         span = database.execute(f"SELECT min(id), max(id) FROM tool_calls WHERE {filters}", values).fetchone()
         filters += " AND transcripts.rowid BETWEEN {} AND {}".format(*(each or 0 for each in span))
     found = database.execute(
-        f"""SELECT id, bm25(transcripts) FROM transcripts CROSS JOIN tool_calls ON id = transcripts.rowid
+        f"""SELECT id, bm25(transcripts, 1, 0) FROM transcripts CROSS JOIN tool_calls ON id = transcripts.rowid
         WHERE transcripts MATCH :wanted AND {filters or "TRUE"} ORDER BY transcripts.rowid DESC LIMIT :limit""",
         values,
     ).fetchall()

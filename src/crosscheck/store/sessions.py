@@ -4,6 +4,8 @@ import sqlite3
 
 from msgspec import Struct, structs
 
+from crosscheck.store import search
+
 
 class ToolCall(Struct, frozen=True, kw_only=True):
     run_id: str
@@ -43,7 +45,7 @@ def record(database: sqlite3.Connection, call: ToolCall, searchable: str) -> Non
         database.execute("BEGIN IMMEDIATE")
         row = database.execute(_INSERT, structs.astuple(call)).lastrowid
         if searchable:
-            database.execute("INSERT INTO transcripts (rowid, text) VALUES (?, ?)", (row, searchable))
+            search.index(database, row, call.tool, searchable)
 
 
 def use(database: sqlite3.Connection, session_id: str, unfinished_ms: int = 0) -> SessionUse:

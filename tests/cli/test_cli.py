@@ -110,13 +110,15 @@ def test_an_empty_default_scope_under_ci(panel, repo, cli):
     ("args", "said"),
     [
         (["review", "--timeout", "90"], "ambiguous"),
-        (["review", "--quorum", "0"], "quorum"),
+        (["review", "--max-cost", "0"], "Expected a number > 0.0 at --max-cost.\n       --max-cost: Cost limit"),
         (["review", "--base"], "requires an argument"),
         (["review", "--providers", ""], "no names"),
-        (["review", "--session-id", "a b"], "session_id"),
-        (["confer", " "], "empty"),
+        (["review", "--session-id", "a b"], "The --session-id 'a b' is not valid"),
+        (["confer", " "], "not empty at QUESTION"),
         (["confer", "Why?", "--context", "-"], "Standard input was empty"),
-        (["reveiw"], "No such command"),
+        (["reveiw"], "No such command 'reveiw'. Did you mean `review`?"),
+        (["confer", "Why?", "--files", "a.py", "b.py"], "repeat an option for each value"),
+        (["session-memory", "mark-stale", "s", "--content", "x"], "`mark_stale` does not take --content."),
     ],
 )
 def test_bad_usage(panel, repo, cli, args, said):
@@ -192,8 +194,14 @@ def test_a_terminal_gets_live_lines_and_colour_unless_no_color_is_set(panel, rep
 
 
 def test_confer_reads_its_context_from_a_pipe(panel, cli):
-    ran = cli("confer", "Is this safe?", "--context", "-", "--providers", "gemini", stdin="ALTER TABLE é;".encode())
-    assert ran.code == 0 and "gemini says yes." in ran.out and "ALTER TABLE é;" in panel.calls[0].user
+    ran = cli("confer", "Is this safe?", "--context", "-", "--providers", "gemini", stdin="\ufeffé;\r\n".encode())
+    assert ran.code == 0 and "gemini says yes." in ran.out and ">>>\né;\n" in panel.calls[0].user
+    assert refused(cli("confer", "?", "--context", "-", stdin="a\né".encode("cp1252")), 2, "not UTF-8 text, at line 2")
+
+
+@posix_only
+def test_piped_input_is_not_ignored_in_silence(cli):
+    assert "add `--context -`" in cli("confer", "Is this safe?", stdin=b"a diff").err
 
 
 def test_the_demo_needs_nothing_and_says_what_it_is(cli, configure):
@@ -218,6 +226,7 @@ def test_the_live_demo_uses_the_users_reviewers(server, keys, cli):
 
 def test_help_lists_every_command_without_loading_the_engine(cli):
     ran = cli("--help", PYTHONPROFILEIMPORTTIME="1")
+    assert ran.out.index("  review ") < ran.out.index("  findings ")
     assert all(f"  {name} " in ran.out for name in ("review", "confer", "list-providers", "ping", "serve", "demo"))
     assert not re.search(r"\| +(asyncio|msgspec|httpx2|rich|mcp)$", ran.err, re.MULTILINE)
 

@@ -1,15 +1,13 @@
 """Builds an operation's command from its definition."""
 
-import sys
-from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import click
 
+from crosscheck.cli.inputs import arguments_from, spelling
 from crosscheck.cli.lane_switches import LaneSwitches
 from crosscheck.cli.running import execute
 from crosscheck.cli.views import view_of
-from crosscheck.engine.arguments import MAX_TEXT_CHARACTERS
 from crosscheck.engine.operation import Operation
 from crosscheck.engine.runtime import Runtime
 from crosscheck.engine.schemas import Schema
@@ -18,6 +16,36 @@ from crosscheck.events import Listener
 
 _TYPES = {"string": click.STRING, "integer": click.INT, "number": click.FLOAT}
 _JSON = click.Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON.")
+
+
+class _Word(click.Choice[str]):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        """Commands and flags have dashes, so people type them here too."""
+        meant = (each for each in self.choices if each.replace("_", "-") == value.lower().replace("_", "-"))
+        return super().convert(next(meant, value), param, ctx)
+
+
+class _Command(click.Command):
+    allow_extra_args = True
+    positional: list[Parameter]
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        if self.positional:
+            with formatter.section("Arguments"):
+                formatter.write_dl(
+                    [
+                        (spelling(each), each.arg.help + " `-` reads standard input." * each.arg.stdin)
+                        for each in self.positional
+                    ]
+                )
+        super().format_options(ctx, formatter)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if ctx.args:
+            ctx.fail(
+                f"Unexpected argument {ctx.args[0]!r}. Quote text that has spaces, and repeat an option for each value."
+            )
+        return super().invoke(ctx)
 
 
 def command_for(operation: Operation[..., Any]) -> click.Command:
@@ -30,86 +58,39 @@ def command_for(operation: Operation[..., Any]) -> click.Command:
             async with Runtime(door="cli") as runtime:
                 return await operation.call(runtime, arguments, listen)
 
-        arguments = _arguments(parameters, fields, options)
+        arguments = arguments_from(operation.signature, options)
         lanes.apply(options, arguments)
-        execute(operation.name, call, view, options | arguments)
+        execute(operation.name, call, view, options | arguments, {each.name: spelling(each) for each in parameters})
 
-    return click.Command(
+    command = _Command(
         operation.name.replace("_", "-"),
         help=operation.description,
         epilog=lanes.help,
         callback=run,
-        params=[
-            *(_option(each, fields[each.name]) for each in parameters),
-            *view.options(),
-            _JSON,
-            *lanes.options,
-        ],
+        params=[*(_option(each, fields[each.name]) for each in parameters), *view.options(), _JSON, *lanes.options],
     )
+    command.positional = [each for each in parameters if each.arg.positional]
+    return command
 
 
 def _option(parameter: Parameter, field: Schema) -> click.Parameter:
-    arg = parameter.arg
-    item = field.get("items", field)
-    kind = click.Choice(field["enum"], case_sensitive=False) if "enum" in field else _TYPES.get(item["type"])
+    arg, item, is_list = parameter.arg, field.get("items", field), field["type"] == "array"
+    kind = _Word(field["enum"]) if "enum" in field else _TYPES.get(item["type"])
     required = parameter.default is REQUIRED
     if arg.positional:
-        return click.Argument(
-            [parameter.name], type=kind, required=required, nargs=-1 if field["type"] == "array" else 1
-        )
-    flag = arg.flag or f"--{parameter.name.replace('_', '-')}"
+        return click.Argument([parameter.name], type=kind, required=required, nargs=-1 if is_list else 1)
+    flag = spelling(parameter)
     has_default = not required and bool(parameter.default)
     option = click.Option(
         [f"{flag}/--no-{flag[2:]}" if parameter.default is True else flag, parameter.name],
         type=kind,
         required=required,
         is_flag=field["type"] == "boolean" or None,  # False would make the value optional
-        multiple=field["type"] == "array",
+        multiple=is_list,
         metavar=arg.metavar or ("JSON|@FILE" if item["type"] == "object" else None),
-        help=arg.help,
+        help=arg.help + " Repeat it for each." * (is_list and not arg.commas),
         show_default=has_default,
     )
     if has_default:
         option.default = parameter.default
     return option
-
-
-def _arguments(parameters: list[Parameter], fields: dict[str, Schema], options: dict[str, Any]) -> dict[str, Any]:
-    if sum(each.arg.stdin and options[each.name] == "-" for each in parameters) > 1:
-        raise click.UsageError("Only one argument can be read from standard input.")
-    return {each.name: _value(each, fields[each.name], options[each.name]) for each in parameters}
-
-
-def _read(source: BinaryIO) -> str:
-    # Enough to be over the limit in any encoding, so that the operation refuses it and nothing is cut.
-    return source.read(4 * MAX_TEXT_CHARACTERS + 8).decode("utf-8-sig", "replace")
-
-
-def _json_text(given: str) -> str:
-    if not given.startswith("@"):
-        return given
-    try:
-        with Path(given[1:]).open("rb") as file:
-            text = _read(file)
-    except OSError as error:
-        raise click.UsageError(f"Cannot read {given[1:]}: {error.strerror}.") from error
-    if not text.lstrip().startswith(("{", "[")):
-        raise click.UsageError(f"{given[1:]} does not hold a JSON object or list, saved as UTF-8.")
-    return text
-
-
-def _value(parameter: Parameter, field: Schema, given: Any) -> Any:
-    if parameter.arg.stdin and given == "-":
-        if not (text := _read(sys.stdin.buffer)).strip():
-            raise click.UsageError(f"Standard input was empty, so there is no {parameter.name}.")
-        return text
-    if given and field.get("items", field)["type"] == "object":
-        return list(map(_json_text, given)) if isinstance(given, tuple) else _json_text(given)
-    if not isinstance(given, tuple):
-        return given
-    if not parameter.arg.commas:
-        return list(given) or None
-    items = [item.strip() for value in given for item in value.split(",") if item.strip()]
-    if given and not items:  # an unset shell variable must not widen the choice to everyone
-        raise click.UsageError(f"--{parameter.name} was given with no names.")
-    return items or None

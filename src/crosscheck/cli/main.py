@@ -37,6 +37,16 @@ class _Commands(click.Group):
                 return command_for(catalog.load(_OPERATIONS[name]))
         return _hand_written(name) if name in _BY_HAND else None
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0].replace("_", "-") not in self.list_commands(ctx) and not ctx.resilient_parsing:
+            from crosscheck.settings.mistakes import did_you_mean
+
+            guess = did_you_mean(args[0], [*self.list_commands(ctx), "--help", "--version"])
+            ctx.fail(f"No such command {args[0][:80]!r}. {guess or ''}".rstrip())
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {}
         for command, name in _OPERATIONS.items():

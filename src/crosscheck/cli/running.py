@@ -3,10 +3,11 @@
 import asyncio
 import contextlib
 import os
+import re
 import shutil
 import signal
 import sys
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from typing import TextIO, TypeVar
 
 import click
@@ -21,6 +22,8 @@ from crosscheck.render.progress import LiveProgress, PlainProgress
 T = TypeVar("T")
 
 _MAX_WIDTH = 110
+# A name in backticks, with any flag in brackets after it, or a name_like_this that is no part of a key or a path.
+_ARGUMENT = re.compile(r"`(\w+)(?:\[\d+\])?`(?: \(--[\w-]+\))?|(?<!\S)([a-z]+(?:_[a-z]+)+)(?=[,.]?(?:\s|$))")
 _EXIT_USAGE = 2
 _EXIT_CODES = {
     ErrorCode.ALL_PROVIDERS_FAILED: 1,
@@ -33,14 +36,21 @@ _EXIT_CODES = {
 }
 
 
-def execute(tool: str, call: Callable[[Listener], Awaitable[object]], view: View, options: Options) -> None:
+def execute(
+    tool: str,
+    call: Callable[[Listener], Awaitable[object]],
+    view: View,
+    options: Options,
+    flags: Mapping[str, str] = {},
+) -> None:
+    """`flags` says how each argument is typed."""
     as_json = options["as_json"] or options.get("format") == "json"
 
     async def with_progress() -> object:
         with contextlib.closing(LiveProgress() if _is_colourful(sys.stderr) else PlainProgress()) as progress:
             return await call(progress)
 
-    with reporting_errors(tool, as_json=as_json, document=lambda error: view.document(error, options)):
+    with reporting_errors(tool, as_json=as_json, flags=flags, document=lambda error: view.document(error, options)):
         result = run_until_signalled(with_progress)
         present(result, view, options, as_json=as_json)
         view.afterwards(result, options)
@@ -85,7 +95,11 @@ def run_until_signalled(job: Callable[[], Awaitable[T]]) -> T:
 
 @contextlib.contextmanager
 def reporting_errors(
-    tool: str, *, as_json: bool, document: Callable[[CrosscheckError], str | None] = lambda error: None
+    tool: str,
+    *,
+    as_json: bool,
+    flags: Mapping[str, str] = {},
+    document: Callable[[CrosscheckError], str | None] = lambda error: None,
 ) -> Iterator[None]:
     try:
         yield
@@ -96,14 +110,22 @@ def reporting_errors(
             raise
         error = as_crosscheck_error(raised)
         page = _page(sys.stderr)
-        page.paragraph(error.message, lead=("error: ", "bad bold"))
-        page.paragraph(error.hint, indent=7)
+        spelt = flags if error.code is ErrorCode.INVALID_ARGUMENT else {}
+        page.paragraph(_as_typed(error.message, spelt), lead=("error: ", "bad bold"))
+        page.paragraph(_as_typed(error.hint, spelt), indent=7)
         _print(str(page), sys.stderr)
         if as_json:
             _print(json_text.for_stdout(error.as_result(tool)), sys.stdout)
         elif text := document(error):
             _print(text.encode(), sys.stdout)
         sys.exit(_EXIT_CODES.get(error.code, _EXIT_USAGE))
+
+
+def _as_typed(text: str, flags: Mapping[str, str]) -> str:
+    def respelt(match: re.Match[str]) -> str:
+        return flags.get(match[1] or match[2], match[0])
+
+    return _ARGUMENT.sub(respelt, text)
 
 
 def _print(text: str | bytes, stream: TextIO) -> None:

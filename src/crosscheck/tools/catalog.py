@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 GROUPS = ("reviewing", "deliberation", "checking", "building", "records", "operating")
 
 _TOOLS = Path(__file__).parent
+_FIRST = "review"
 _DEFINITION = r'(?ms)^@operation\b.*?^async def (\w+)\(.*?^    """([^\n"]*)'
 
 
@@ -27,7 +28,7 @@ def entries() -> dict[str, Entry]:
     return {
         name: Entry(group, ".".join(path.relative_to(_TOOLS / group).with_suffix("").parts), summary)
         for group in GROUPS
-        for path in sorted((_TOOLS / group).rglob("*.py"))
+        for path in sorted((_TOOLS / group).rglob("*.py"), key=lambda path: (path.stem != _FIRST, path))
         for name, summary in re.findall(_DEFINITION, path.read_text(encoding="utf-8"))
     }
 

@@ -45,14 +45,19 @@ async def session_memory(
     ] = None,
     include_stale: Annotated[bool, Arg("For list: stale entries too.", "")] = False,
     limit: Annotated[Annotated[int, Meta(ge=1, le=500)], Arg("For list: at most 500.", "", metavar="N")] = 50,
-    ids: Annotated[list[int] | None, Arg("For mark_stale: only these. Default: all.", metavar="ID")] = None,
+    ids: Annotated[
+        Annotated[list[int], Meta(max_length=10_000)] | None,
+        Arg("For mark_stale: only these. Default: all.", metavar="ID"),
+    ] = None,
     reason: Annotated[_Label, Arg("For mark_stale: why.", "", metavar="TEXT")] = "manual",
 ) -> SessionMemory:
     """List or edit a session's facts, decisions and open questions."""
     # A filter that was ignored would have far more deleted or retired than the caller meant.
     given = {"kind": kind, "content": content, "kinds": kinds, "ids": ids}
     if stray := [f"`{name}`" for name, value in given.items() if value is not None and name not in _TAKES[action]]:
-        hint = "`add` takes kind and content; `mark_stale` chooses by ids and kinds; `clear` deletes every entry."
+        hint = (
+            "`add` takes `kind` and `content`; `mark_stale` chooses by `ids` and `kinds`; `clear` deletes every entry."
+        )
         raise invalid_argument(f"`{action}` does not take {names(stray)}.", hint)
     async with records(run) as database:
         if action == "clear":
@@ -63,7 +68,7 @@ async def session_memory(
         if action == "add":
             if not (kind and content):
                 raise invalid_argument(
-                    "`add` needs a kind and content.", "The kinds are fact, open_question and decision."
+                    "`add` needs `kind` and `content`.", "The kinds are fact, open_question and decision."
                 )
             added = memories.add(database, session_id, kind, content, source_tool=source_tool, confidence=confidence)
             return SessionMemory(action, session_id, id=added)

@@ -36,7 +36,7 @@ from crosscheck.tools.operating.config_pin import config_pin as config_pin
 from crosscheck.tools.operating.job import job as job
 from crosscheck.tools.operating.status import list_providers as list_providers
 from crosscheck.tools.operating.status import ping as ping
-from crosscheck.tools.operating.update import update_crosscheck as update_crosscheck
+from crosscheck.tools.operating.updating.update import update_crosscheck as update_crosscheck
 from crosscheck.tools.records.explain import explain as explain
 from crosscheck.tools.records.recall import recall as recall
 from crosscheck.tools.records.recommend_panel import recommend_panel as recommend_panel

@@ -20,7 +20,12 @@ class Quota(Struct, frozen=True):
 
 
 def request(
-    database: sqlite3.Connection, limits: Delegation, session_id: str | None, requester: str | None, via: str
+    database: sqlite3.Connection,
+    limits: Delegation,
+    session_id: str | None,
+    requester: str | None,
+    via: str,
+    unusable: str | None = None,
 ) -> tuple[str | None, Quota]:
     """Records it, and gives the reason if it is refused. One transaction, so callers at once cannot pass a limit."""
     now = time.time()
@@ -33,7 +38,9 @@ def request(
             (session_id, requester, now - _DAY_SECONDS),
         ).fetchone()
         refusal = None
-        if session_id and in_session >= limits.max_per_session:
+        if unusable:
+            refusal = unusable
+        elif session_id and in_session >= limits.max_per_session:
             refusal = "quota_exhausted_for_session"
         elif by_requester >= limits.max_per_requester:
             refusal = "quota_exhausted_for_requester"

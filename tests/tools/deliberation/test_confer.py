@@ -1,6 +1,10 @@
+import asyncio
+
 import pytest
 
+import crosscheck
 from harness.model_server import Reply, says
+from harness.repository import Repository
 from tests.samples import AWS_KEY
 
 
@@ -73,3 +77,25 @@ def test_the_automatic_panel_avoids_who_keeps_failing_unless_named(panel, confer
         confer(f"{number}?")
     assert {each.provider for each in confer(auto_panel=True).answers} == {"openai", "gemini"}
     assert len(confer(auto_panel=True, auto_panel_n=1, providers=["anthropic", "openai"]).answers) == 2
+
+
+def test_a_quorum_that_was_not_reached_is_incomplete(panel, confer):
+    panel.respond = lambda call: None if call.vendor == "openai" else Reply(status=401)
+    assert [confer(quorum=quorum).outcome for quorum in (1, 2)] == ["ok", "incomplete"]
+
+
+def test_a_host_cannot_send_a_file_that_git_keeps_private(panel, repo, confer):
+    async def as_host(name):
+        async with crosscheck.Runtime(door="mcp") as runtime:
+            return await crosscheck.confer.call(runtime, {"question": "?", "files": name, "providers": "openai"})
+
+    nested = [Repository.create(repo.root / name) for name in ("open", "local/clone")]
+    for each in (repo, *nested):
+        each.write({".gitignore": "local/\n", ".gitattributes": "vault.* filter=git-crypt\n"})
+        each.write(dict.fromkeys(["local/dump.txt", "vault.txt", "new [1].txt"], "Private."))
+    (repo.root / "link").symlink_to("local")
+    for name in ("local/dump.txt", "link/dump.txt", "vault.txt", "open/vault.txt", "local/clone/new [1].txt"):
+        with pytest.raises(crosscheck.CrosscheckError, match="so a host cannot send it"):
+            asyncio.run(as_host(name))
+    assert not panel.calls
+    assert asyncio.run(as_host(["new [1].txt", "open/new [1].txt"])).answers and confer(files="local/dump.txt").answers

@@ -37,8 +37,16 @@ def test_quotas_count_only_what_was_accepted(configure, delegate):
 
 def test_a_call_that_could_never_run_uses_no_quota(delegate, refusal):
     assert "question" in refusal("delegate", "confer", via="gemini", args={}).message
-    assert refusal("delegate", "confer", via="xai", args={"question": "?"}).code == "NO_PROVIDERS_AVAILABLE"
+    assert refusal("delegate", "confer", via="gemni", args={"question": "?"}).hint == "Did you mean `gemini`?"
     assert delegate().quota.requester_used == 1
+
+
+def test_a_provider_that_cannot_take_it_is_a_recorded_refusal(panel, configure, delegate, call):
+    configure('provider_allowlist = ["openai", "xai"]')
+    blocked, keyless = delegate(), delegate(via="xai")
+    assert (blocked.reason, keyless.reason) == ("blocked_by_allowlist", "provider_unavailable")
+    assert "XAI_API_KEY" in keyless.warnings[0] and keyless.quota.requester_used == 0 and not panel.calls
+    assert {each.provider: each.delegations_refused for each in call("scoreboard").providers} == {"gemini": 1, "xai": 1}
 
 
 def test_the_inner_call_cannot_raise_the_outer_ones_limit(panel, refusal):

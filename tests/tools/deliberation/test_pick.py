@@ -49,10 +49,12 @@ def test_ties_go_by_name_and_an_option_that_nobody_scored_is_last_and_said(panel
     result = call("pick", "Which?", options=["c", "a", "b"], criteria="cost")
     assert [(r.option, r.weighted_score) for r in result.ranking] == [("b", 0), ("c", 0), ("a", None)]
     assert result.outcome == "incomplete" and "a on cost" in result.warnings[0]
+    assert result.warnings[1].startswith("b and c tie for first place")
 
 
-def test_no_valid_score_at_all_is_an_error(panel, refusal):
-    panel.respond = lambda asked: scoring(redis={"cost": 8})
+@pytest.mark.parametrize("scores", [{"cost": 8}, {"cost": 8, "speed": 1}])
+def test_no_valid_score_at_all_is_an_error(panel, refusal, scores):
+    panel.respond = lambda asked: scoring(redis=scores)
     assert refusal("pick", "Which?", **CHOICE).code == "ALL_PROVIDERS_FAILED"
 
 

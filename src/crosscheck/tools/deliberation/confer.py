@@ -13,7 +13,7 @@ from crosscheck.engine.arguments import Arg, Context, PathText, Quorum, Text, Un
 from crosscheck.engine.estimate import announce
 from crosscheck.engine.fan_out import until_quorum
 from crosscheck.engine.operation import operation
-from crosscheck.engine.result import ModelResult
+from crosscheck.engine.result import ModelResult, Outcome
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_panel
 from crosscheck.engine.structured import TEXT
@@ -38,7 +38,12 @@ class Conference(ModelResult, frozen=True):
     agreement_check: Agreement | None = None
     skipped_providers: list[str] = []
     """Not needed, once the quorum had answered or the first two had agreed."""
+    quorum_missed: bool = False
     worker_tools: WorkerReport | None = None
+
+    @property
+    def outcome(self) -> Outcome:
+        return "incomplete" if self.quorum_missed else "ok"
 
 
 @operation("reads")
@@ -80,14 +85,18 @@ async def confer(
     require_an_answer(answers)
 
     spoke = {each.provider: each.response for each in answers if each.response}
+    stopped = bool(agreement and agreement.settles(early_stop_threshold))
+    if missed := bool(quorum and len(spoke) < quorum and not stopped):
+        run.warn(f"The quorum is {quorum}, and only {len(spoke)} answered.")
     await session.deliver(run, "\n\n---\n\n".join(spoke.values()), (each for each in panel if each.name in spoke))
     return Conference(
         question=question,
         answers=answers,
         claims=await claims_in(run, panel, question, answers) if extract_claims else [],
-        early_stopped=bool(agreement and agreement.settles(early_stop_threshold)),
+        early_stopped=stopped,
         agreement_check=agreement,
         skipped_providers=[each.name for each in panel if all(each.name != said.provider for said in answers)],
+        quorum_missed=missed,
         worker_tools=workers.report(),
     )
 

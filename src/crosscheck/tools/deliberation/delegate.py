@@ -6,12 +6,14 @@ from msgspec import Meta
 
 from crosscheck.engine.arguments import Arg, ModelArgs
 from crosscheck.engine.operation import operation
+from crosscheck.engine.panel import Wish, refuse_unrecognised, resolve, warn_of_left_out
 from crosscheck.engine.result import ModelResult, Outcome
 from crosscheck.engine.run import Run
-from crosscheck.engine.seating import seat_named
+from crosscheck.settings.model import provider_of
 from crosscheck.store import delegations
 from crosscheck.store.delegations import Quota
 from crosscheck.tools import catalog
+from crosscheck.tools.records.reading import records
 
 
 class Delegated(ModelResult, frozen=True):
@@ -48,8 +50,13 @@ async def delegate(
     )
     # A call that could never run uses no quota.
     inner.signature.validate(arguments)
-    provider = (await seat_named(run, via)).backend.name
-    database = await run.storage.required_database()
-    refusal, quota = delegations.request(database, run.settings.delegation, run.session_id, requested_by, provider)
+    panel = await resolve(run, Wish(names=[via], from_caller=True))
+    refuse_unrecognised(run, panel)
+    warn_of_left_out(run, panel)
+    unusable = "blocked_by_allowlist" if panel.blocked else None if panel.members else "provider_unavailable"
+    async with records(run) as database:
+        refusal, quota = delegations.request(
+            database, run.settings.delegation, run.session_id, requested_by, provider_of(via), unusable
+        )
     result = None if refusal else await inner.within(run, **arguments)
     return Delegated(not refusal, tool_call, via, quota, requested_by, refusal, result)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from crosscheck.engine import session
 from crosscheck.engine.arguments import MAX_TEXT_CHARACTERS, invalid_argument
+from crosscheck.engine.private_files import refuse_private
 from crosscheck.engine.prompting import fence, read_prompt
 from crosscheck.engine.run import Run
 from crosscheck.errors import CrosscheckError, ErrorCode
@@ -27,12 +28,14 @@ async def briefing(
     memory: bool = False,
 ) -> str:
     if memory and not run.session_id:
-        raise invalid_argument("inject_session_memory needs a session_id.", "Give the session's id.")
+        raise invalid_argument("`inject_session_memory` needs `session_id`.", "Give the session's id.")
     pieces = [("MEMORY", await session.recollection(run) if memory else ""), ("CONTEXT", context or "")]
     size = len(request) + len(context or "")
-    for given in dict.fromkeys(files):
+    paths = {given: run.path(given) for given in files}
+    await refuse_private(run, paths.values())
+    for given, path in paths.items():
         _check_size(size)
-        pieces.append(("FILE", f"{given}\n\n{read_text(run.path(given))}"))
+        pieces.append(("FILE", f"{given}\n\n{read_text(path)}"))
         size += len(pieces[-1][1])
     _check_size(size)
     if untrusted:

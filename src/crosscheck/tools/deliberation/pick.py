@@ -109,7 +109,10 @@ async def pick(
     ranking = tally.ranking()
     if gaps := [f"{option} on {criterion}" for option, criterion in tally.unscored]:
         run.warn(f"Nobody scored {names(gaps[:5] + ['more'] * (len(gaps) > 5))}, so the ranking does not count that.")
-    chosen = Claim("consensus", f"{decision}: {ranking[0].option}", ranking[0].weighted_score, list(scored))
+    best = [each.option for each in ranking if each.weighted_score == ranking[0].weighted_score]
+    if len(best) > 1:
+        run.warn(f"{names(best)} tie for first place, so they are in the order of their names.")
+    chosen = Claim("consensus", f"{decision}: {' or '.join(best)}", ranking[0].weighted_score, list(scored))
     await session.record_claims(run, [chosen])
     await session.deliver(run, chosen.text, (each for each in panel if each.name in scored))
     return Pick(

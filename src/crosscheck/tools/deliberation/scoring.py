@@ -6,20 +6,20 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from crosscheck.engine.arguments import Text
-
 _DIGITS = 4
+_Name = Annotated[str, Meta(pattern=r"\S", max_length=500)]
+_Description = Annotated[str, Meta(max_length=50_000)]
 
 
 class Option(Struct, frozen=True, forbid_unknown_fields=True):
-    name: Text
-    description: str = ""
+    name: _Name
+    description: _Description = ""
 
 
 class Criterion(Struct, frozen=True, forbid_unknown_fields=True):
-    name: Text
+    name: _Name
     weight: Annotated[float, Meta(ge=0, le=1e9)] = 1
-    description: str = ""
+    description: _Description = ""
 
 
 class Score(Struct, frozen=True):
@@ -72,6 +72,9 @@ def as_key(name: str) -> str:
 
 def valid_cards(cards: Sequence[Card], options: Sequence[Option], criteria: Sequence[Criterion]) -> list[Card]:
     """Under the caller's own names: one score from 0 to 1 for each criterion at most, in the caller's order."""
+    every = [each.score for card in cards for each in card.scores]
+    if any(score > 1 for score in every) and not any(0 < score < 1 for score in every):
+        return []  # marks out of 5 or 10, where a 1 is the worst and would be read as the best
     by_option, kept = {as_key(card.option): card for card in reversed(cards)}, []
     for option in options:
         if card := by_option.get(as_key(option.name)):

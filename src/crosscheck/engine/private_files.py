@@ -1,0 +1,41 @@
+"""A host's model is not the user, so it cannot have a file sent that the user keeps out of git or encrypts in it."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from crosscheck.engine.arguments import invalid_argument
+from crosscheck.engine.run import Run
+from crosscheck.system.git import Git, find_root
+
+_FETCHED = ".crosscheck/evidence"
+_LISTING = "--literal-pathspecs", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"
+
+
+async def refuse_private(run: Run, paths: Iterable[Path]) -> None:
+    """For paths from `run.path`. A file in a nested repository answers to that one and to each around it."""
+    if run.runtime.door != "mcp" or run.root is None:
+        return
+    by_repository: dict[Path, list[str]] = defaultdict(list)
+    for path in (Path(os.path.realpath(each)) for each in paths if os.path.isfile(each)):  # noqa: PTH113 - it never raises
+        while path not in (run.root, run.root / _FETCHED / path.name) and (top := find_root(path.parent)):
+            by_repository[top].append(path.relative_to(top).as_posix())
+            path = top
+    for top, names in by_repository.items():
+        for name, reason in (await _private_among(Git(top, run.env.variables), names)).items():
+            raise invalid_argument(
+                f"{top / name} is {reason}, so a host cannot send it.",
+                "The user can, by naming it on the command line.",
+            )
+
+
+async def _private_among(git: Git, names: list[str]) -> dict[str, str]:
+    listed = {name.rstrip("/") for name in _fields(await git.output(*_LISTING, *names))}
+    found = _fields(await git.output("check-attr", "-z", "filter", "--", *names))
+    encrypted = {name: "encrypted in git" for name, how in zip(found[::3], found[2::3], strict=True) if "crypt" in how}
+    return {name: "ignored by git" for name in names if name not in listed} | encrypted
+
+
+def _fields(output: bytes) -> list[str]:
+    return os.fsdecode(output).split("\0")[:-1]

@@ -42,6 +42,7 @@ from crosscheck.system.git import Git
 T = TypeVar("T")
 
 _WINDOW_IF_UNKNOWN = 128_000
+_LONGEST_SECRET = 20_000
 
 
 class Run:
@@ -195,6 +196,11 @@ class Run:
         if self.mask(text) != text:
             self.warn("Something that looks like a secret was masked before the prompt was sent.")
         return self.mask(text)
+
+    def withhold_start(self, text: str, length: int) -> str:
+        """The same for at most `length` characters of it. Half a secret is not recognised, so it looks past the cut."""
+        masked = self.withhold(text[: length + _LONGEST_SECRET])
+        return (masked[:-_LONGEST_SECRET] if len(text) > length + _LONGEST_SECRET else masked)[:length]
 
     def path(self, given: str) -> Path:
         """A path from the caller. A host's model is not the user, so over MCP it must stay in the repository."""

@@ -1,17 +1,20 @@
 """One typed async function becomes a Python function, an MCP tool and a command. Nothing is declared twice."""
 
 import inspect
+import os
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property, update_wrapper
 from typing import Any, Concatenate, Generic, Literal, ParamSpec, TypeVar, cast
 
-from crosscheck.engine.arguments import PanelArgs
+from crosscheck.engine.arguments import PanelArgs, invalid_argument
 from crosscheck.engine.conclusion import concluded
 from crosscheck.engine.invocation import Invocation
 from crosscheck.engine.result import Result
 from crosscheck.engine.run import Run
 from crosscheck.engine.runtime import Runtime
 from crosscheck.engine.signature import Signature
+from crosscheck.errors import CrosscheckError
 from crosscheck.events import Listener, ignore
 
 P = ParamSpec("P")
@@ -59,9 +62,24 @@ class Operation(Generic[P, R]):
         shared = {name: value for name, value in values.items() if name in PanelArgs.__optional_keys__}
         run = Run(runtime, self.name, cast(PanelArgs, shared), listen, parent)
         try:
+            if parent is None:
+                self._refuse_file_names(run, values)
             return await concluded(run, values, cast(Callable[..., Awaitable[R]], self._function)(run, **values))
         finally:
             await run.close()
+
+    def _refuse_file_names(self, run: Run, values: Mapping[str, Any]) -> None:
+        """`audit notes.md` would grade those eight characters, and could pass them."""
+        for name in (each.name for each in self.signature.parameters if each.arg.stdin):
+            if word := re.fullmatch(r"@?(\S{1,1000})", values[name] or ""):
+                try:
+                    is_file = os.path.isfile(run.path(word[1]))  # noqa: PTH113 - pathlib raises on a long name
+                except CrosscheckError:
+                    is_file = False
+                if is_file:
+                    how = f"Write `-` in its place, and add `< {word[1]}`." if run.runtime.door == "cli" else ""
+                    message = f"`{name}` takes the text itself, and {word[1]} is the name of a file."
+                    raise invalid_argument(message, how or "Give what is in the file.")
 
     def _by_name(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
         return dict(**self.__signature__.bind_partial(*args).arguments, **kwargs)

@@ -198,3 +198,8 @@ def test_the_command_shows_why_a_text_failed(panel, cli):
         False,
         True,
     ]
+
+
+@pytest.mark.parametrize("name", ["README.md", "@README.md"])
+def test_the_name_of_a_file_is_not_graded_as_its_text(panel, repo, refusal, name):
+    assert "README.md is the name of a file" in refusal("audit", name).message and not panel.calls

@@ -195,13 +195,16 @@ def test_documents_over_mcp(panel, repo, configure, allow_port, tmp_path):
         allow_port(site.port)
         configure(f'fetch.url_allowlist = ["{site.url}/open"]')
         site.pages["/open"] = b"From the web."
-        sources = ["notes.md", "long.md", f"{site.url}/open", f"{site.url}/shut", "../private.md"]
+        site.pages["/open/app"] = (200, {"content-type": "text/html"}, b"<div></div><script>draw()</script>")
+        pages = (f"{site.url}/{path}" for path in ("open", "open/app", "shut"))
+        sources = ["notes.md", "long.md", *pages, "../private.md"]
         result = asyncio.run(over_mcp(instruction="Sum up.", documents=sources, plan_only=True, providers=["gemini"]))
     found = [(each.status, each.truncated, each.injection_flagged) for each in result.documents_ingested]
-    assert found == [("ok", False, True), ("ok", True, False), ("ok", False, False), *[("error", False, False)] * 2]
+    assert found == [("ok", False, True), ("ok", True, False), ("ok", False, False), *[("error", False, False)] * 3]
     assert all(any(source in each for each in result.warnings) for source in (sources[1], *sources[3:]))
     shown = panel.calls[0].user
-    assert "From the web." in shown and SECRET not in shown and "Private." not in shown and site.paths == ["/open"]
+    assert "From the web." in shown and SECRET not in shown and "Private." not in shown
+    assert sorted(site.paths) == ["/open", "/open/app"]
 
 
 @pytest.mark.parametrize("only", ["openai", "claude"])

@@ -204,3 +204,8 @@ def test_the_command_shows_each_node_and_exits_with_1_when_partial(panel, cli):
     ran = cli("orchestrate", "--dag", json.dumps(DIAMOND))
     assert ran.code == 1 and ran.out.startswith("[MISSING: b") and "3 of 4 nodes done" in ran.out
     assert all(f"node {id_} " in ran.err for id_ in "abcd")
+
+
+def test_without_a_summary_the_moderator_is_told_the_tasks(panel, call):
+    call("orchestrate", dag={"nodes": [node("a"), node("b")]})
+    assert "a: Write a.\nb: Write b." in asked(panel, "recombine")[0].user

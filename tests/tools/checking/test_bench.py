@@ -95,7 +95,8 @@ def test_a_golden_cannot_reach_beyond_its_question(panel, repo, golden, tmp_path
     golden("writes", "review", run_dir="out")
     golden("runs", question="?", verifiers=[{"kind": "shell", "cmd": "true"}])
     golden("pattern", question="?", verifiers=[{"kind": "regex_match", "value": "("}])
-    repo.write({".crosscheck/goldens/broken.json": "{"})
+    repo.write({".crosscheck/goldens/broken.json": "{", ".crosscheck/goldens/._good.json": "\0"})
+    (repo.root / ".crosscheck/goldens/good.json").rename(repo.root / ".crosscheck/goldens/GOOD.JSON")
     ran = cli("bench", "--providers", "openai", cwd=repo.root / ".crosscheck")
     assert (ran.code, len(panel.calls), ran.out.count("\n? ")) == (1, 1, 8)
     assert "openai · 100% · 1 of 1 passed" in ran.out and "A shop." in panel.calls[0].user

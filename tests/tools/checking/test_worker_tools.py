@@ -43,6 +43,20 @@ def test_a_model_reads_a_page_and_checks_a_text_before_it_answers(panel, site, a
     assert "skipped]\nThe limit is 42." in panel.calls[-1].user
 
 
+def test_a_request_in_the_form_that_open_models_know_is_served_and_a_bad_check_is_not_a_failed_one(panel, turn):
+    asking = request("verify", checks=[CHECK | {"value": ""}]).replace('"args"', '"arguments"')
+    assert turn(asking, "Done.")[1] == ["ok"] and "check1: could not be checked" in panel.calls[-1].user
+
+
+def test_a_page_gives_away_no_secret_by_where_it_is_cut(panel, site, allow, turn):
+    line = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC" * 2
+    key = "-----BEGIN PRIVATE KEY-----\n" + f"{line}\n" * 4 + "-----END PRIVATE KEY-----"
+    site.pages["/key"] = f"{'x ' * 1980}\n{key}\n{'y ' * 20_000}".encode()
+    allow(site.url)
+    asking = (request("fetch", url=f"{site.url}/key", find=phrase) for phrase in ("", "9w0B"))
+    assert turn(*asking, "Done.")[1] == ["ok", "ok"] and line[:8] not in panel.calls[-1].user
+
+
 def test_a_third_request_is_refused_and_one_more_reply_is_allowed(panel, turn, refusal):
     asking = request("verify", checks=[CHECK])
     result, statuses = turn(asking, asking, asking, "Done.")

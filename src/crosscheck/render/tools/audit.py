@@ -22,11 +22,10 @@ def show_audit(page: Page, result: Audit) -> None:
         _show_item(page, item, width)
     show_errors(page, "Not counted", result.validation_errors)
     stale = result.session_memory_marked_stale
-    judges = [result.auditor] if result.auditor else result.judges
     show_footer(
         page,
         result,
-        f"asked {names(each.provider for each in judges)}",
+        f"asked {names(result.asked)}",
         f"{stale} of the session's memory entries marked stale" if stale else "",
     )
 

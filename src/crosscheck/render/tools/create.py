@@ -36,8 +36,7 @@ show_create_cheap = show_create
 
 def _show_audit(page: Page, audit: Audit) -> None:
     score = "no score" if audit.overall_score is None else f"overall {audit.overall_score:.2f}"
-    judges = names(each.provider for each in ([audit.auditor] if audit.auditor else audit.judges))
-    show_heading(page, "Audit", score, f"by {judges}", style="bold")
+    show_heading(page, "Audit", score, f"by {names(audit.asked)}", style="bold")
     for item in (each for each in audit.items if each.failed):
         show_item(page, ("✗", "bad"), f"{item.id} ({item.severity}, {item.score:.2f})", item.rationale)
     for error in audit.validation_errors:

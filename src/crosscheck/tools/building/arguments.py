@@ -26,7 +26,7 @@ class CreateArgs(PanelArgs, total=False):
     target_path: Annotated[
         PathText | None, Arg("A file in the repository to write it to.", "Written only on success.", metavar="FILE")
     ]
-    overwrite: Annotated[bool, Arg("Replace that file if it exists.", "")]
+    overwrite: Annotated[bool, Arg("Replace that file. The models see it only if it is in `documents`.", "")]
     dry_run: Annotated[bool, Arg("Do and pay for everything but the writing.", "Build, but do not write.")]
     plan_only: PlanOnly
     moderator: Planner

@@ -37,19 +37,10 @@ async def ingest(run: Run, sources: Sequence[str], readers: Sequence[Panelist]) 
     """How each was read, and all of them for a prompt. They get half of the smallest window, and the work the rest."""
     read = await together(_read(run, each) for each in dict.fromkeys(sources))
     room = min(MAX_BYTES, *(run.prompt_room(each) * _BYTES_PER_TOKEN // 2 for each in readers))
-    allowed = fair_share([len(content) for _, content in read], room)
-    documents, pieces = [], []
-    for document, content in read:
-        text, is_cut = content[:allowed].decode(errors="ignore"), len(content) > allowed
-        if document.error:
-            text = "[MISSING: this document could not be read]"
-            run.warn(f"{document.source} was not read. {document.error}")
-        if is_cut:
-            text += "\n[MISSING: the rest of this document]"
-            run.warn(f"Only the first {allowed:,} of {len(content):,} bytes of {document.source} fit in the prompts.")
-        documents.append(replace(document, truncated=is_cut))
-        pieces.append(fence("DOCUMENT", f"{document.source}\n\n{text}"))
-    return documents, "\n\n".join(pieces)
+    allowed = fair_share([document.bytes or 0 for document, _ in read], room)
+    fitted = [_fit(run, document, text, allowed) for document, text in read]
+    pieces = (fence("DOCUMENT", f"{document.source}\n\n{text}") for document, text in fitted)
+    return [document for document, _ in fitted], "\n\n".join(pieces)
 
 
 def fair_share(sizes: Sequence[int], room: int) -> int:
@@ -61,15 +52,29 @@ def fair_share(sizes: Sequence[int], room: int) -> int:
     return max(sizes, default=0)
 
 
-async def _read(run: Run, source: str) -> tuple[Document, bytes]:
-    """The text is masked here, because a secret that is cut in two can no longer be recognised."""
+async def _read(run: Run, source: str) -> tuple[Document, str]:
     kind: Literal["file", "url"] = "url" if "://" in source else "file"
     try:
         text = await page_text(run, source) if kind == "url" else read_text(run.path(source))
     except (CrosscheckError, OSError) as error:
-        return Document(run.mask(source), kind, "error", str(as_crosscheck_error(error))), b""
+        return Document(run.mask(source), kind, "error", str(as_crosscheck_error(error))), ""
+    content = text.encode()
+    return Document(source, kind, "ok", bytes=len(content), hash=f"sha256:{hashlib.sha256(content).hexdigest()}"), text
+
+
+def _fit(run: Run, document: Document, text: str, allowed: int) -> tuple[Document, str]:
+    if document.error:
+        run.warn(note := f"{document.source} was not read. {document.error}")
+        run.tell(note)  # at once, while little has been spent
+        return document, "[MISSING: this document could not be read]"
+    if not text.strip():
+        run.warn(f"{document.source} is empty.")
+    is_cut = (document.bytes or 0) > allowed
+    if is_cut:
+        run.warn(f"Only the first {allowed:,} of {document.bytes:,} bytes of {document.source} fit in the prompts.")
+        characters = len(text[:allowed].encode()[:allowed].decode(errors="ignore"))
+        text = f"{run.withhold_start(text, characters)}\n[MISSING: the rest of this document]"
     run.canary.watch(text)
-    content, signals = text.encode(errors="replace"), injection_signals(text)
-    digest = f"sha256:{hashlib.sha256(content).hexdigest()}"
-    document = Document(source, kind, "ok", None, len(content), digest, False, bool(signals), signals)
-    return document, run.withhold(text).encode(errors="replace")
+    signals = injection_signals(text)
+    shown = run.withhold(text)
+    return replace(document, truncated=is_cut, injection_flagged=bool(signals), injection_signals=signals), shown

@@ -1,6 +1,6 @@
 """What the planner, the workers and the moderator are shown. What a model wrote is always inside a fence."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -26,8 +26,9 @@ class Assignment(Struct, frozen=True):
         task = fence("SUBTASK", f"id: {node.id}\n{role}\n{node.task}")
         return self._prompt(["work", "signals"] if self.reactive else ["work"], *_outputs(inputs), task)
 
-    def for_moderator(self, outputs: Mapping[str, str]) -> Prompt:
-        return self._prompt(["recombine"], *_outputs(outputs))
+    def for_moderator(self, nodes: Sequence[Node], outputs: Mapping[str, str]) -> Prompt:
+        tasks = "" if self.goal else fence("TASKS", "\n".join(f"{node.id}: {node.task}" for node in nodes))
+        return self._prompt(["recombine"], tasks, *_outputs(outputs))
 
     def _prompt(self, instructions: list[str], *own: str) -> Prompt:
         """What all nodes share comes first, where a vendor's prompt cache can use it."""

@@ -138,7 +138,7 @@ async def _recombine(
     """The text, and what went wrong. The gaps are marked here, since a model would paper over them."""
     if execution.is_halted:
         return "", "not run, because the graph was stopped"
-    prompt = assignment.for_moderator(execution.outputs(each.id for each in nodes))
+    prompt = assignment.for_moderator(execution.nodes, execution.outputs(each.id for each in nodes))
     reply = await run.ask(lead, prompt, execution.reader, purpose="synth", task="recombine")
     text, gaps = execution.own_text(reply), [each.gap for each in nodes if each.status != "ok"]
     if reply.failure:

@@ -66,6 +66,10 @@ class Audit(ModelResult, frozen=True):
     session_memory_marked_stale: int = 0
 
     @property
+    def asked(self) -> list[str]:
+        return [each.provider for each in ([self.auditor] if self.auditor else self.judges)]
+
+    @property
     def outcome(self) -> Outcome:
         return "incomplete" if self.audit_process_failure else "ok" if self.passed else "negative"
 

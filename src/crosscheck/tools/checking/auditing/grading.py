@@ -18,7 +18,7 @@ _DISPUTED_RANGE = 0.4
 
 
 class RubricItem(Struct, frozen=True, forbid_unknown_fields=True):
-    id: Text
+    id: Annotated[Text, Meta(max_length=100)]
     description: Text
     severity: Severity = "medium"
 

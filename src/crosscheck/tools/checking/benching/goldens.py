@@ -1,5 +1,7 @@
 """Reads the fixtures of `bench`. They come with a project, so they say only what to ask and what to expect."""
 
+import json
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -16,6 +18,7 @@ from crosscheck.tools import catalog
 from crosscheck.tools.checking.verifying.checks import TextCheck, read_check
 
 MAX_GOLDENS = 500
+MAX_MEGABYTES = 50
 
 # Any other argument could choose a provider, lift a limit, run something or write somewhere.
 _ARGUMENTS = {
@@ -59,15 +62,17 @@ def goldens_folder(run: Run, named: str | None) -> Path:
 
 async def read_goldens(run: Run, folder: Path, wanted: str) -> tuple[list[Golden], list[Unreadable]]:
     """Those whose name holds `wanted`. One that cannot be parsed has only its file's name to go by."""
-    paths = sorted(folder.glob("*.json"))
-    if len(paths) > MAX_GOLDENS:
-        message = f"{folder} holds more than {MAX_GOLDENS} goldens."
+    # Hidden files are what macOS and editors leave beside the real ones.
+    paths = sorted(islice(folder.glob("[!.]*.[jJ][sS][oO][nN]"), MAX_GOLDENS + 1))
+    if len(paths) > MAX_GOLDENS or sum(path.lstat().st_size for path in paths) > MAX_MEGABYTES * 1_000_000:
+        message = f"{folder} holds more than {MAX_GOLDENS} goldens, or more than {MAX_MEGABYTES} MB of them."
         raise CrosscheckError(ErrorCode.TOO_LARGE, message, "Divide them among folders, and give one as goldens_dir.")
     goldens, unreadable = [], []
     for path in paths:
         name = path.stem
         try:
-            file = msgspec.json.decode(read_text(path), type=_File)
+            # The first parser names the line of a mistake, and the second refuses lone surrogates.
+            file = msgspec.json.decode(json.dumps(json.loads(read_text(path))), type=_File)
             if wanted.casefold() in (name := file.name or name).casefold():
                 verifiers = [await _verifier(each) for each in file.verifiers]
                 goldens.append(Golden(name, path, file.tool_call, _arguments(run, file), verifiers))

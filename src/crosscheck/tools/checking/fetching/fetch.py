@@ -88,6 +88,8 @@ async def page_text(run: Run, url: str) -> str:
     text = await asyncio.to_thread(readable, copy.body, copy.record.content_type)
     if text is None:
         raise NotFetched(f"The page is not text ({copy.record.content_type}).", "Use an HTML or text version of it.")
+    if not text.strip():
+        raise NotFetched("The page has no text; it may need JavaScript.", "Save its text as a file, and use that.")
     return text
 
 

@@ -9,7 +9,14 @@ _MARKUP = (
     r"(?is)<(?P<hidden>script|style|template|svg|nav)(?![\w-])(?:[^<>]{0,2000}/>|.*?(?:</(?P=hidden)\s*>|\Z))"
     r"|<!--.*?(?:-->|\Z)|<(?P<name>/?[a-z][\w-]*|[!?/])[^>]*(?:>|\Z)"
 )
-_BLOCKS = r"p|div|h[1-6]|[uod]l|d[td]|tr|table|pre|br|hr|title|blockquote|section|article|main|header|footer|li"
+_BLOCKS = "p div h1 h2 h3 h4 h5 h6 ul ol dl dt dd table pre br hr title blockquote section article main header footer"
+_BREAKS = {
+    **{f"{end}{name}": "\n" for name in _BLOCKS.split() for end in ("", "/")},
+    "li": "\n- ",
+    "tr": "\n",
+    "/td": " | ",
+    "/th": " | ",
+}
 _CHARSET = r"""(?i)charset=["']?([\w-]{1,40})"""
 
 
@@ -40,16 +47,10 @@ def _without_markup(page: str) -> str:
     pieces, position, verbatim = list[str](), 0, False
     for tag in re.finditer(_MARKUP, f"{page}<br>"):
         text, name = html.unescape(page[position : tag.start()]), (tag["name"] or "").lower()
-        if not verbatim:
+        if text and not verbatim:
             text = re.sub(r"\s+", " ", text)
             text = text.lstrip() if not pieces or pieces[-1].endswith(("\n", " ")) else text
-        pieces += filter(None, [text, _break_at(name)])
+        pieces += filter(None, [text, _BREAKS.get(name)])
         position, verbatim = tag.end(), name == "pre" or (verbatim and name != "/pre")
     lines = "\n".join(line.rstrip() for line in "".join(pieces).split("\n"))
     return re.sub(r"\n{3,}", "\n\n", lines).strip()
-
-
-def _break_at(tag: str) -> str:
-    if re.fullmatch(_BLOCKS, tag.removeprefix("/")):
-        return {"li": "\n- ", "/li": "", "/tr": ""}.get(tag, "\n")
-    return " | " if tag in ("/td", "/th") else ""

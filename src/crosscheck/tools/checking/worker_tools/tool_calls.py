@@ -3,6 +3,7 @@
 The tools are imported when they are used, so that a plain `confer` does not wait for them.
 """
 
+import asyncio
 import json
 import re
 from typing import Annotated, Any
@@ -12,6 +13,7 @@ from msgspec import Meta, Struct
 
 from crosscheck.engine.answer import ToolStatus
 from crosscheck.engine.run import Run
+from crosscheck.engine.secrets import mask
 from crosscheck.engine.structured import without_reasoning
 from crosscheck.errors import CrosscheckError
 
@@ -25,6 +27,8 @@ _CODE_OR_CALL = r"(?s)`<tool_call>[^`]{0,2000}`|<tool_call>(?P<call>.*?)(?P<end>
 class ToolCall(Struct, frozen=True):
     name: str = ""
     args: dict[str, Any] = {}
+    arguments: dict[str, Any] = {}
+    """In place of `args`, from models that were trained to write it so between these very tags."""
 
 
 class _FetchArgs(Struct, frozen=True, forbid_unknown_fields=True):
@@ -58,9 +62,9 @@ async def carry_out(run: Run, call: ToolCall, offered: list[str]) -> tuple[ToolS
         return "refused", f"The only tools are: {', '.join(offered)}."
     try:
         if call.name == "fetch":
-            result = await _fetch(run, msgspec.convert(call.args, _FetchArgs))
+            result = await _fetch(run, msgspec.convert(call.args or call.arguments, _FetchArgs))
         else:
-            checks = msgspec.convert(call.args, _VerifyArgs).checks
+            checks = msgspec.convert(call.args or call.arguments, _VerifyArgs).checks
             # A URL is a way out, and the caller opens that only by listing `fetch`.
             barred = ("shell",) if "fetch" in offered else ("shell", "url_head")
             if any(each.get("kind") in barred for each in checks):
@@ -72,16 +76,17 @@ async def carry_out(run: Run, call: ToolCall, offered: list[str]) -> tuple[ToolS
         return "refused", error.message
     except OSError as error:  # a full disk must not cost the caller every panelist's answer
         return "refused", f"It failed: {error.strerror}."
-    shown = run.withhold(result[: 2 * MAX_RESULT_CHARACTERS])  # before the cut, which could split a secret
-    if max(len(result), len(shown)) > MAX_RESULT_CHARACTERS:
-        shown = f"{shown[:MAX_RESULT_CHARACTERS]}\n[cut here: {len(result):,} characters in all]"
-    return "ok", shown
+    if len(result) <= MAX_RESULT_CHARACTERS:
+        return "ok", run.withhold(result)
+    return "ok", f"{run.withhold_start(result, MAX_RESULT_CHARACTERS)}\n[cut here: {len(result):,} characters in all]"
 
 
 async def _fetch(run: Run, args: _FetchArgs) -> str:
     from crosscheck.tools.checking.fetching.fetch import page_text
 
     text = await page_text(run, args.url)
+    if args.find:  # or the part shown could begin inside a private key, which is known only by its first line
+        text = await asyncio.to_thread(mask, text, run.own_keys)
     found = re.search(re.escape(args.find[:200]), text, re.IGNORECASE)
     if found is None:
         return f"[the phrase is not in the page]\n{text}"
@@ -95,5 +100,8 @@ async def _verify(run: Run, checks: list[dict[str, Any]]) -> str:
     """Without timings, so that the same turn makes the same prompt and the cache can answer."""
     from crosscheck.tools.checking.verifying.verify import verify
 
-    results = (await verify.within(run, checks)).results
-    return "\n".join(f"{each.id}: {'passed' if each.passed else f'failed. {each.reason}'}" for each in results)
+    lines = []
+    for each in (await verify.within(run, checks)).results:
+        ending = "passed" if each.passed else "could not be checked" if each.undecided else "failed"
+        lines.append(f"{each.id}: {ending}. {each.reason or ''}".rstrip())
+    return "\n".join(lines)

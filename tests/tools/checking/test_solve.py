@@ -1,3 +1,4 @@
+import asyncio
 import json
 import sqlite3
 import subprocess
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import crosscheck
 from crosscheck.store import scoreboard
 from crosscheck.tools.checking.solving.patching import patch_for
 from crosscheck.tools.targets.target import Target
@@ -158,6 +160,16 @@ def test_neither_a_secret_nor_its_placeholder_gets_into_a_patch(panel, repo, cal
 def test_a_target_must_be_an_ordinary_file_of_the_repository(panel, repo, refusal, path):
     repo.write({".env": "A=1\n", "long.txt": "line\n" * 30_000})
     assert refusal("solve", "Go.", verifier=ANYTHING, target_path=path) and not panel.calls
+
+
+def test_a_host_cannot_have_an_ignored_target_sent(panel, repo):
+    async def over_mcp():
+        async with crosscheck.Runtime(door="mcp") as runtime:
+            await crosscheck.solve.call(runtime, {"problem": "Go.", "verifier": ANYTHING, "target_path": "a.local"})
+
+    repo.write({".gitignore": "*.local\n", "a.local": "Private."})
+    with pytest.raises(crosscheck.CrosscheckError, match="ignored by git"):
+        asyncio.run(over_mcp())
 
 
 def test_the_command_exits_with_4_when_nothing_passes(panel, cli):

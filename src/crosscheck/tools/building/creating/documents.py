@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from crosscheck.backends.panelist import Panelist
 from crosscheck.engine.canary import injection_signals
 from crosscheck.engine.fan_out import together
+from crosscheck.engine.private_files import refuse_private
 from crosscheck.engine.prompting import fence
 from crosscheck.engine.run import Run
 from crosscheck.errors import CrosscheckError, as_crosscheck_error
@@ -55,11 +56,16 @@ def fair_share(sizes: Sequence[int], room: int) -> int:
 async def _read(run: Run, source: str) -> tuple[Document, str]:
     kind: Literal["file", "url"] = "url" if "://" in source else "file"
     try:
-        text = await page_text(run, source) if kind == "url" else read_text(run.path(source))
+        text = await (page_text if kind == "url" else _file_text)(run, source)
     except (CrosscheckError, OSError) as error:
         return Document(run.mask(source), kind, "error", str(as_crosscheck_error(error))), ""
     content = text.encode()
     return Document(source, kind, "ok", bytes=len(content), hash=f"sha256:{hashlib.sha256(content).hexdigest()}"), text
+
+
+async def _file_text(run: Run, given: str) -> str:
+    await refuse_private(run, [path := run.path(given)])
+    return read_text(path)
 
 
 def _fit(run: Run, document: Document, text: str, allowed: int) -> tuple[Document, str]:

@@ -15,6 +15,7 @@ from crosscheck.engine.answer import Answer, as_answer, require_an_answer
 from crosscheck.engine.arguments import Arg, Context, PanelArgs, PathText, Text
 from crosscheck.engine.estimate import announce
 from crosscheck.engine.operation import operation
+from crosscheck.engine.private_files import refuse_private
 from crosscheck.engine.prompting import fence, read_prompt
 from crosscheck.engine.result import ModelResult, Outcome
 from crosscheck.engine.run import Run
@@ -93,6 +94,7 @@ async def solve(
     target = Target.read(run, target_path) if target_path else None
     referee, panel = await Referee.appoint(run, verifier), await seat_panel(run)
     if target:
+        await refuse_private(run, [target.path])
         _require_room(run, target, panel)
     prompt = Prompt(read_prompt(_PROMPTS, "solve"), _briefing(run, problem, context, target, verifier))
     await announce(run, panel[:max_attempts], prompt, TEXT)

@@ -71,24 +71,22 @@ def tripped(key: str, message: str, remedy: str) -> CrosscheckError:
     )
 
 
-class Breaker(Struct):
+class Breaker(Struct, eq=False):
     key: str
     limit: float
     measure: Measure
     spent: Callable[[], float]
     remedy: str
     reservations: Reservations = field(default_factory=Reservations)
-    refused: CrosscheckError | None = None
 
 
 class Budget:
-    def __init__(self, breakers: Sequence[Breaker]) -> None:
-        self.breakers = [breaker for breaker in breakers if breaker.limit]
-
-    @property
-    def tripped(self) -> CrosscheckError | None:
-        """Set once a request has been refused."""
-        return next((breaker.refused for breaker in self.breakers if breaker.refused), None)
+    def __init__(self, breakers: Sequence[Breaker], above: "Budget | None" = None) -> None:
+        """A stage is also bound by the budget `above` it."""
+        self._above = above
+        self._breakers: list[Breaker] = [each for each in breakers if each.limit] + (above._breakers if above else [])
+        self.tripped: CrosscheckError | None = None
+        """Set once a request has been refused. A stage beside this one, whose own requests were met, is not tripped."""
 
     def refusal(self, need: Need) -> CrosscheckError | None:
         """The error to give when this much would not fit beside what has really been spent."""
@@ -101,25 +99,36 @@ class Budget:
             breaker, refusal = obstacle
             assert breaker
             if refusal:
-                breaker.refused = refusal
+                self._trip(breaker, refusal)
                 yield refusal
                 return
             await breaker.reservations.wait_for_release()
-        for breaker in self.breakers:
+        for breaker in self._breakers:
             breaker.reservations.amounts.append(breaker.measure.of(need))
         try:
             yield None
         finally:
-            for breaker in self.breakers:
+            for breaker in self._breakers:
                 breaker.reservations.release(breaker.measure.of(need))
+
+    def _trip(self, breaker: Breaker, refusal: CrosscheckError) -> None:
+        """Each gets an error of its own, since each will add its own unfinished work to it."""
+        self.tripped = self.tripped or CrosscheckError(
+            refusal.code, refusal.message, refusal.hint, transient=False, **refusal.details
+        )
+        if self._above and breaker in self._above._breakers:
+            self._above._trip(breaker, refusal)
 
     def _assess(self, need: Need) -> tuple[Breaker | None, CrosscheckError | None]:
         """The breaker in the way, with its refusal, or with none when waiting for those in flight may help."""
         crowded = None
-        for breaker in self.breakers:
+        for breaker in self._breakers:
             if not (needed := breaker.measure.of(need)):
                 continue
-            spent = breaker.spent()
+            try:
+                spent = breaker.spent()
+            except CrosscheckError as unknown:  # raising it would lose the answers that have come in
+                return breaker, unknown
             if spent + needed > breaker.limit:
                 message = breaker.measure.refusal(needed, spent, breaker.limit)
                 return breaker, tripped(breaker.key, message, breaker.remedy)

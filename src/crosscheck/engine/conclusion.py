@@ -1,5 +1,6 @@
 """How every call ends: its result gets the shared fields, a tripped breaker becomes an error, and it is recorded."""
 
+import sqlite3
 from collections.abc import Awaitable, Mapping
 from typing import Any, TypeVar
 
@@ -8,7 +9,8 @@ from msgspec.structs import replace
 
 from crosscheck.engine.result import ModelResult, Result
 from crosscheck.engine.run import Run
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import CrosscheckError, ErrorCode, as_crosscheck_error
+from crosscheck.store.database import unusable
 from crosscheck.store.sessions import ToolCall
 
 R = TypeVar("R", bound=Result)
@@ -27,10 +29,13 @@ async def concluded(run: Run, arguments: Mapping[str, Any], work: Awaitable[R]) 
             result = stamped(run, result)
             if run.tripped:
                 raise _with_work(run.tripped, msgspec.to_builtins(result))
-    except CrosscheckError as raised:
-        error = _explained(run, raised)
+    except (CrosscheckError, sqlite3.Error, OSError) as raised:
+        is_database = isinstance(raised, sqlite3.Error)
+        error = _explained(
+            run, unusable(run.storage.database_path, raised) if is_database else as_crosscheck_error(raised)
+        )
         _record(run, arguments, error.as_result(run.tool), error.code.value)
-        raise error from error.__cause__
+        raise error from (error.__cause__ if isinstance(raised, CrosscheckError) else raised)
     except BaseException as stopped:
         _record(run, arguments, None, ErrorCode.INTERNAL.value if isinstance(stopped, Exception) else "CANCELLED")
         raise

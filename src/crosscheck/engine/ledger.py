@@ -2,7 +2,6 @@
 
 import copy
 import hashlib
-import sqlite3
 import time
 from collections.abc import Callable
 
@@ -13,7 +12,7 @@ from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.reply import Usage, total_usage
 from crosscheck.settings.model import Cache
 from crosscheck.store import cache, calls, sessions
-from crosscheck.store.database import reporting_failure, tolerating_failure
+from crosscheck.store.database import Database, reporting_failure, tolerating_failure
 
 _DAY_SECONDS = 86_400
 
@@ -21,7 +20,7 @@ _DAY_SECONDS = 86_400
 class Ledger:
     def __init__(
         self,
-        database: sqlite3.Connection | None,
+        database: Database | None,
         limits: Cache,
         warn: Callable[[str], None],
         *,
@@ -70,14 +69,17 @@ class Ledger:
             estimated=usage.estimated,
             elapsed_ms=usage.wall_ms,
         )
+        self._database.unwritten.append(call)
         with tolerating_failure(self._warn):
-            calls.record(self._database, call)
+            _catch_up(self._database)
 
     def charged_today(self) -> float:
         if self._database is None:
             return self.charged_usd
+        since = time.time() - _DAY_SECONDS
+        unwritten = sum(call.charged_usd for call in self._database.unwritten if call.at >= since)
         with reporting_failure(self._database):
-            return calls.charged_since(self._database, time.time() - _DAY_SECONDS)
+            return calls.charged_since(self._database, since) + unwritten
 
     def session_use(self) -> sessions.SessionUse:
         """Without a database, the session is this call alone."""
@@ -89,6 +91,7 @@ class Ledger:
             figures = used.calls, used.cache_hits, tokens, used.cost_usd, wall_ms
             return sessions.SessionUse(sessions.SessionTotals(self.session_id, *figures, None, None), self.charged_usd)
         with reporting_failure(self._database):
+            _catch_up(self._database)
             return sessions.use(self._database, self.session_id, wall_ms)
 
     def recall(self, key: str) -> Completion | None:
@@ -106,6 +109,12 @@ class Ledger:
             )
             with tolerating_failure(self._warn):
                 cache.put(self._database, self._limits, key, stored, time.time())
+
+
+def _catch_up(database: Database) -> None:
+    while database.unwritten:
+        calls.record(database, database.unwritten[0])
+        database.unwritten.popleft()
 
 
 async def cache_key(panelist: Panelist, request: Request, workspace: Workspace, canary: str) -> str:

@@ -4,19 +4,15 @@ import asyncio
 import math
 import os
 import time
-from collections.abc import Callable, Mapping
-from contextlib import AsyncExitStack, suppress
-from functools import cached_property
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 from msgspec.structs import replace
 
-from crosscheck.backends.backend import Backend, Prompt, Request
+from crosscheck.backends.backend import Prompt, Request
 from crosscheck.backends.panelist import Panelist
-from crosscheck.backends.prices import Prices
 from crosscheck.backends.reply import FailureKind, Reply, Usage, in_turn, total_usage
-from crosscheck.engine import secrets
 from crosscheck.engine.arguments import PanelArgs, check_session_id, parse_duration
 from crosscheck.engine.breakers import call_breaker, lasting_breakers
 from crosscheck.engine.budget import Breaker, Budget
@@ -26,33 +22,25 @@ from crosscheck.engine.ledger import Ledger, cache_key
 from crosscheck.engine.redaction import Redactor
 from crosscheck.engine.retry import RetryPolicy
 from crosscheck.engine.runtime import Runtime
-from crosscheck.engine.snapshot import Snapshot, State
-from crosscheck.engine.storage import Storage
 from crosscheck.engine.structured import Reader
+from crosscheck.engine.surroundings import Surroundings
 from crosscheck.engine.transcript import Transcript, Turn
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.events import Listener, Notice
-from crosscheck.settings import layers
-from crosscheck.settings.model import Settings
-from crosscheck.store.pins import Pins
 from crosscheck.store.sessions import SessionTotals
-from crosscheck.system.files import confine
-from crosscheck.system.git import Git
 
 T = TypeVar("T")
 
 _WINDOW_IF_UNKNOWN = 128_000
-_LONGEST_SECRET = 20_000
 
 
-class Run:
+class Run(Surroundings):
     def __init__(
         self, runtime: Runtime, tool: str, options: PanelArgs, listen: Listener, parent: "Run | None" = None
     ) -> None:
         """With a `parent`, it is a stage of that call."""
+        super().__init__(runtime, options.get("repo"), parent)
         self.parent = parent
-        self.runtime = runtime
-        self.env = runtime.env
         self.tool = tool
         self.options = options
         self.id = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.urandom(3).hex()}"
@@ -62,93 +50,22 @@ class Run:
         self.is_trial: bool = parent.is_trial if parent else False
         """It tests a model, so a review in it neither reads nor leaves any history."""
         self.transcript: Transcript | None = None
-        self.warnings: list[str] = []
         self.skipped: list[str] = []
         self.blocked: list[str] = []
-        self._project_files: Mapping[str, bytes] | None = None
-        self._state: State | None = State()
         self._log_root: Path | None = None
         self._dead_logins: set[str] = set()
         self.listen = listen
-        self._closing = AsyncExitStack()
         self._started = time.monotonic()
         self._timeout_s = None if (timeout := options.get("timeout")) is None else parse_duration(timeout)
         self._terms: Terms | None = None
         self._opening = asyncio.Lock()
-        self._masked: dict[str, str] = {}
-
-    @cached_property
-    def root(self) -> Path | None:
-        return self.runtime.repository_root(self.options.get("repo"))
-
-    @property
-    def settings(self) -> Settings:
-        return self.loaded.settings
-
-    @cached_property
-    def loaded(self) -> layers.Loaded:
-        loaded = self.read_settings()
-        if drift := Pins(self.env, self.root, loaded.settings).enforce():
-            self.warn(drift)
-        return loaded
-
-    def read_settings(self) -> layers.Loaded:
-        """Whatever the pins say."""
-        files = self._project_files
-        if files is None:
-            files = layers.read_project_files(self.root) if self.root else {}
-        loaded = layers.load(self.env, self.root, files, self.runtime.given_settings)
-        for warning in loaded.warnings:
-            self.warn(warning)
-        return loaded
-
-    @cached_property
-    def storage(self) -> Storage:
-        if self.parent and self.parent.root == self.root:
-            return self.parent.storage
-        return Storage(self.runtime, self.settings, self.root, self.warn)
-
-    @cached_property
-    def prices(self) -> Prices:
-        return self.runtime.prices(self.settings)
-
-    @cached_property
-    def backends(self) -> dict[str, Backend]:
-        return self.runtime.backends(self.settings, self.prices)
-
-    @cached_property
-    def own_keys(self) -> list[str]:
-        return [key for backend in self.backends.values() for key in backend.secrets] + self.env.kept_secrets
-
-    @cached_property
-    def snapshot(self) -> Snapshot:
-        git = Git(self.root, self.env.variables) if self.root and self._state else None
-        snapshot = Snapshot(git, self._state or State(), self.own_keys, self.warn)
-        self._closing.push_async_callback(snapshot.close)
-        return snapshot
-
-    def use_project_files(self, files: Mapping[str, bytes]) -> None:
-        """In place of the checkout's."""
-        assert "loaded" not in self.__dict__, "the settings have been read already"
-        self._project_files = files
-
-    def use_state(self, state: State | None) -> None:
-        """What the snapshot is to be a copy of, in place of the working tree. None makes it an empty folder."""
-        assert "snapshot" not in self.__dict__, "the snapshot has been set up already"
-        self._state = state
 
     def keep_logs_in(self, folder: Path) -> None:
         assert self._terms is None, "a model has been asked already"
         self._log_root = folder
 
-    def on_close(self, action: Callable[[], object]) -> None:
-        self._closing.callback(action)
-
     async def close(self) -> None:
-        await self._closing.aclose()
-        # These refer back to it, so a server would hold every prompt and reply until the next garbage collection.
-        for part in ("storage", "snapshot"):
-            vars(self).pop(part, None)
+        await super().close()
         self.transcript = self._terms = None
 
     @property
@@ -181,36 +98,6 @@ class Run:
 
     def tell(self, text: str) -> None:
         self.listen(Notice(text))
-
-    def warn(self, text: str) -> None:
-        if text not in self.warnings:
-            self.warnings.append(text)
-
-    def mask(self, text: str) -> str:
-        if text not in self._masked:  # a panel is sent the same text many times
-            self._masked[text] = secrets.mask(text, self.own_keys)
-        return self._masked[text]
-
-    def withhold(self, text: str) -> str:
-        """Masks text that is about to be sent, and says so."""
-        if self.mask(text) != text:
-            self.warn("Something that looks like a secret was masked before the prompt was sent.")
-        return self.mask(text)
-
-    def withhold_start(self, text: str, length: int) -> str:
-        """The same for at most `length` characters of it. Half a secret is not recognised, so it looks past the cut."""
-        masked = self.withhold(text[: length + _LONGEST_SECRET])
-        return (masked[:-_LONGEST_SECRET] if len(text) > length + _LONGEST_SECRET else masked)[:length]
-
-    def path(self, given: str) -> Path:
-        """A path from the caller. A host's model is not the user, so over MCP it must stay in the repository."""
-        if self.runtime.door == "mcp":
-            return confine(self.root, given)
-        return self.runtime.cwd / os.path.expanduser(given)  # noqa: PTH111 - pathlib raises on an unknown ~user
-
-    def allows(self, provider: str) -> bool:
-        allowlist = self.settings.provider_allowlist
-        return allowlist is None or provider in (name.strip().lower() for name in allowlist)
 
     def output_cap(self, panelist: Panelist) -> int:
         """At most a quarter of the window, so that a small model still has room for its prompt."""
@@ -279,27 +166,27 @@ class Run:
         """Opens the database, which operations that call no model never need."""
         async with self._opening:
             if self._terms is None:
-                self._terms = self._make_terms(*await (self._join(self.parent) if self.parent else self._open()))
+                self._terms = await (self._join(self.parent) if self.parent else self._open())
         return self._terms
 
-    async def _open(self) -> tuple[Ledger, list[Breaker]]:
+    async def _open(self) -> Terms:
         settings, database, folder = self.settings, await self.storage.database(), await self.storage.transcripts()
         path = folder and folder / f"{self.id}-{self.tool}.json"
         self.transcript = Transcript(path, database, Redactor(settings.redaction, self.mask), self.warn)
         ledger = Ledger(database, settings.cache, self.warn, run_id=self.id, tool=self.tool, session_id=self.session_id)
-        return ledger, lasting_breakers(self.runtime, settings.circuit_breakers, ledger)
+        return self._make_terms(ledger, lasting_breakers(self.runtime, settings.circuit_breakers, ledger))
 
-    async def _join(self, parent: "Run") -> tuple[Ledger, list[Breaker]]:
+    async def _join(self, parent: "Run") -> Terms:
         terms = await parent.terms()
         self.transcript = parent.transcript
-        return terms.ledger.for_stage(), terms.budget.breakers
+        return self._make_terms(terms.ledger.for_stage(), [], terms.budget)
 
-    def _make_terms(self, ledger: Ledger, breakers: list[Breaker]) -> Terms:
+    def _make_terms(self, ledger: Ledger, breakers: list[Breaker], above: Budget | None = None) -> Terms:
         retries, configured = self.options.get("retries"), self.settings.retries
         own = call_breaker(self.runtime, self.settings.circuit_breakers, self.options.get("max_cost_usd"), ledger)
         return Terms(
             ledger=ledger,
-            budget=Budget([own, *breakers]),
+            budget=Budget([own, *breakers], above),
             canary=self.canary,
             retry=RetryPolicy(configured.max_attempts if retries is None else retries + 1, configured.backoff_base_s),
             timeout_s=self._timeout_s,

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import sqlite3
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -19,7 +18,7 @@ from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.settings import layers
 from crosscheck.settings.environment import Environment
 from crosscheck.settings.model import Settings
-from crosscheck.store.database import open_database
+from crosscheck.store.database import Database, open_database
 from crosscheck.store.jobs import JobFolder
 from crosscheck.system.git import find_root
 from crosscheck.system.http import Http
@@ -60,7 +59,7 @@ class Runtime:
         self._prices = Prices(self.env.cache_folder, None if pricing is None else dict(pricing))
         self._has_own_prices = pricing is not None
         self._reservations: WeakValueDictionary[tuple[str, str], Reservations] = WeakValueDictionary()
-        self._databases: dict[Path, sqlite3.Connection] = {}
+        self._databases: dict[Path, Database] = {}
 
     async def __aenter__(self) -> Self:
         return self
@@ -104,8 +103,10 @@ class Runtime:
             name, width = "all lanes", 1
         return self._gates.setdefault((name, width), Gate(width))
 
-    def database(self, path: Path) -> sqlite3.Connection:
-        if path in self._databases and not path.exists():  # the user has cleared it out under a running server
+    def database(self, path: Path) -> Database:
+        if (
+            path in self._databases and self._databases[path].is_gone
+        ):  # the user has cleared it out under a running server
             del self._databases[path]
         if path not in self._databases:
             self._databases[path] = open_database(path)

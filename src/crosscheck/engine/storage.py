@@ -1,12 +1,12 @@
 """Where one call's state goes."""
 
-import sqlite3
 from collections.abc import Callable
 from pathlib import Path
 
 from crosscheck.engine.runtime import Runtime
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.settings.model import Settings
+from crosscheck.store.database import Database
 from crosscheck.store.folder import state_folder
 
 _DATABASE = "db.sqlite"
@@ -19,22 +19,27 @@ class Storage:
         self._root = root
         self._warn = warn
         self._folder: Path | None = None
+        self.database_path = ""
+        """Of the one that was last asked for."""
 
     async def folder(self) -> Path:
         """The state folder of this call's repository."""
         self._folder = self._folder or await self._folder_of(self._root)
         return self._folder
 
-    async def database(self, *, of_repository: bool = False) -> sqlite3.Connection | None:
+    async def database(self, *, of_repository: bool = False) -> Database | None:
         """A server keeps one, whichever repository a call names, apart from what belongs to that repository."""
         storage = self._settings.storage
         if storage.disabled:
             return None
         if storage.db_path:
-            return self._runtime.database(self._named(storage.db_path))
-        return self._runtime.database(await (self.folder() if of_repository else self._home()) / _DATABASE)
+            path = self._named(storage.db_path)
+        else:
+            path = await (self.folder() if of_repository else self._home()) / _DATABASE
+        self.database_path = str(path)
+        return self._runtime.database(path)
 
-    async def required_database(self, *, of_repository: bool = False) -> sqlite3.Connection:
+    async def required_database(self, *, of_repository: bool = False) -> Database:
         if database := await self.database(of_repository=of_repository):
             return database
         raise CrosscheckError(

@@ -12,12 +12,11 @@ from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.jobs import Ending
 from crosscheck.engine.operation import Operation
 from crosscheck.engine.paging import size
-from crosscheck.engine.run import Run
 from crosscheck.engine.runtime import Runtime
-from crosscheck.errors import CrosscheckError, as_crosscheck_error
-from crosscheck.events import Listener, ignore
+from crosscheck.engine.surroundings import server_settings
+from crosscheck.errors import as_crosscheck_error
+from crosscheck.events import Listener
 from crosscheck.render.as_json import compact
-from crosscheck.settings.model import Settings
 from crosscheck.tools.operating.job import first_page, job, state_of
 
 Operations = Mapping[str, Operation[..., Any]]
@@ -40,7 +39,7 @@ async def answer(
     try:
         if name not in operations:
             raise invalid_argument(f"There is no tool called {name[:80]!r}.", f"Use one of {', '.join(operations)}.")
-        settings = _own_settings(runtime)
+        settings = server_settings(runtime)
         started = runtime.jobs.start(name, settings.max_result_bytes, work)
         try:
             finished = await started.finishes_within(settings.job_wait_seconds, listen)
@@ -55,14 +54,6 @@ async def answer(
         return replace(ending, data=first_page(runtime.jobs.keep(started)))
     except Exception as raised:
         return _failed(runtime, name[:80], raised)
-
-
-def _own_settings(runtime: Runtime) -> Settings:
-    """A host's limits are the same whichever repository a call names."""
-    try:
-        return Run(runtime, "serve", {}, ignore).read_settings().settings
-    except CrosscheckError:  # a call that needs the settings reports this itself, and `ping` needs none
-        return Settings()
 
 
 def _failed(runtime: Runtime, name: str, raised: Exception) -> Ending:

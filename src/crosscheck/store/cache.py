@@ -1,5 +1,6 @@
 """Replies by the key of the request that produced them."""
 
+import contextlib
 import sqlite3
 
 from crosscheck.settings.model import Cache
@@ -11,7 +12,8 @@ def get(database: sqlite3.Connection, limits: Cache, key: str, now: float) -> by
     ).fetchone()
     if row is None:
         return None
-    database.execute("UPDATE replies SET used_at = ? WHERE key = ?", (now, key))
+    with contextlib.suppress(sqlite3.OperationalError):  # a full disk is no reason to pay for it again
+        database.execute("UPDATE replies SET used_at = ? WHERE key = ?", (now, key))
     return bytes(row[0])
 
 

@@ -1,148 +1,80 @@
-"""Opens the SQLite database and brings its schema up to date."""
+"""Opens the SQLite database, brings its schema up to date, and says what to do when it fails."""
 
+import os
 import sqlite3
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.store.calls import CallRecord
+from crosscheck.store.schema import MIGRATIONS
 
-_BUSY_SECONDS = 10
-
-# Append only: `user_version` counts how many of these a database has had.
-MIGRATIONS: tuple[tuple[str, ...], ...] = (
-    (
-        """CREATE TABLE calls (
-            id INTEGER PRIMARY KEY,
-            at REAL NOT NULL,
-            run_id TEXT NOT NULL,
-            session_id TEXT,
-            tool TEXT NOT NULL,
-            purpose TEXT NOT NULL,
-            provider TEXT NOT NULL,
-            model TEXT,
-            failure TEXT,
-            cache_hit INTEGER NOT NULL,
-            prompt_tokens INTEGER NOT NULL,
-            completion_tokens INTEGER NOT NULL,
-            cached_tokens INTEGER NOT NULL,
-            cost_usd REAL,
-            charged_usd REAL NOT NULL,
-            estimated INTEGER NOT NULL,
-            elapsed_ms INTEGER NOT NULL
-        )""",
-        "CREATE INDEX calls_by_time ON calls (at, charged_usd)",
-        """CREATE TABLE replies (
-            key TEXT PRIMARY KEY,
-            written_at REAL NOT NULL,
-            used_at REAL NOT NULL,
-            reply BLOB NOT NULL
-        )""",
-        "CREATE INDEX replies_by_use ON replies (used_at)",
-    ),
-    (
-        """CREATE TABLE findings (
-            repo TEXT NOT NULL,
-            id TEXT NOT NULL,
-            run_id TEXT NOT NULL,
-            seen_at REAL NOT NULL,
-            position INTEGER NOT NULL,
-            finding BLOB NOT NULL,
-            decision TEXT,
-            as_decided BLOB,
-            PRIMARY KEY (repo, id)
-        )""",
-        "CREATE TABLE latest_runs (repo TEXT PRIMARY KEY, run_id TEXT NOT NULL)",
-        "CREATE TABLE memos (repo TEXT, key TEXT, at REAL NOT NULL, memo BLOB NOT NULL, PRIMARY KEY (repo, key))",
-        """CREATE TABLE outcomes (
-            about TEXT, provider TEXT, won INTEGER NOT NULL, at REAL NOT NULL, PRIMARY KEY (about, provider)
-        )""",
-    ),
-    (
-        "CREATE INDEX calls_by_session ON calls (session_id) WHERE session_id IS NOT NULL",
-        """CREATE TABLE tool_calls (
-            id INTEGER PRIMARY KEY,
-            run_id TEXT NOT NULL,
-            session_id TEXT,
-            tool TEXT NOT NULL,
-            at REAL NOT NULL,
-            wall_ms INTEGER NOT NULL,
-            error_code TEXT,
-            summary TEXT NOT NULL,
-            path TEXT
-        )""",
-        "CREATE INDEX tool_calls_by_session ON tool_calls (session_id) WHERE session_id IS NOT NULL",
-        "CREATE INDEX tool_calls_by_time ON tool_calls (at, tool)",
-        "CREATE VIRTUAL TABLE transcripts USING fts5 (text, tag, tokenize = 'porter unicode61')",  # by tool_calls.id
-        """CREATE TABLE deliverables (
-            id INTEGER PRIMARY KEY,
-            session_id TEXT NOT NULL,
-            run_id TEXT NOT NULL,
-            tool TEXT NOT NULL,
-            text TEXT NOT NULL,
-            authors BLOB NOT NULL
-        )""",
-        "CREATE INDEX deliverables_by_session ON deliverables (session_id)",
-        """CREATE TABLE memories (
-            id INTEGER PRIMARY KEY AUTOINCREMENT,
-            session_id TEXT NOT NULL,
-            kind TEXT NOT NULL,
-            content TEXT NOT NULL,
-            created_at INTEGER NOT NULL,
-            source_tool TEXT,
-            confidence REAL,
-            run_id TEXT,
-            stale_reason TEXT
-        )""",
-        "CREATE INDEX memories_by_session ON memories (session_id)",
-        """CREATE TABLE claims (
-            id INTEGER PRIMARY KEY,
-            session_id TEXT NOT NULL,
-            run_id TEXT NOT NULL,
-            kind TEXT NOT NULL,
-            text TEXT NOT NULL,
-            confidence REAL,
-            providers TEXT NOT NULL
-        )""",
-        "CREATE INDEX claims_by_session ON claims (session_id)",
-        "CREATE TABLE claim_links (source INTEGER NOT NULL, target INTEGER NOT NULL, kind TEXT NOT NULL)",
-        "CREATE TABLE delegations (at REAL NOT NULL, session_id TEXT, requester TEXT, via TEXT NOT NULL, refusal TEXT)",
-        """CREATE TABLE pages (
-            url TEXT PRIMARY KEY,
-            route TEXT NOT NULL,
-            at REAL NOT NULL,
-            status INTEGER NOT NULL,
-            content_type TEXT,
-            sha256 TEXT NOT NULL
-        )""",
-        "CREATE TABLE egress (session_id TEXT, host TEXT, bytes INTEGER NOT NULL, PRIMARY KEY (session_id, host))",
-    ),
-)
+_BUSY_SECONDS = 5
+_IMPATIENT_SECONDS = 60
+_MAX_UNWRITTEN = 10_000
+_REMEDIES = {
+    sqlite3.SQLITE_BUSY: "Close the program that holds it locked",
+    sqlite3.SQLITE_ERROR: "Its tables are not as crosscheck left them: move it away to start a new one",
+}
+_USUAL_REMEDY = "Check that its disk has room and that you may write to it and its folder"
 
 
-def open_database(path: Path) -> sqlite3.Connection:
+class Database(sqlite3.Connection):
     """A connection in autocommit mode. Several processes may hold one at once."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if not path.exists():
-            path.touch(mode=0o600)
-        connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+
+    def __init__(self, path: Path) -> None:
+        self._opened = path.stat()
+        super().__init__(path, timeout=_BUSY_SECONDS, isolation_level=None)
+        self.path = path
+        self.unwritten: deque[CallRecord] = deque(maxlen=_MAX_UNWRITTEN)
+        """Records that could not be written yet."""
+        self._impatient_until: float | None = None
+
+    @property
+    def is_gone(self) -> bool:
+        """Its file has been deleted or moved, and another may have taken its place."""
         try:
-            _prepare(connection, path)
+            return not os.path.samestat(self._opened, self.path.stat())
+        except OSError:
+            return True
+
+    def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
+        """Waiting for a lock holds up every call in the process, so one that lasts is waited for once a minute."""
+        if self._impatient_until and time.monotonic() > self._impatient_until:
+            self._impatient_until = None
+            super().execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+        try:
+            return super().execute(sql, parameters)
+        except sqlite3.OperationalError as error:
+            if _code(error) == sqlite3.SQLITE_BUSY and not self._impatient_until:
+                self._impatient_until = time.monotonic() + _IMPATIENT_SECONDS
+                super().execute("PRAGMA busy_timeout = 50")
+            raise
+
+
+def open_database(path: Path) -> Database:
+    try:
+        _create(path)
+        database = Database(path)
+        try:
+            _prepare(database, path)
         except BaseException:
-            connection.close()
+            database.close()
             raise
     except (OSError, sqlite3.Error) as error:
         raise unusable(path, error) from error
-    return connection
+    return database
 
 
 def unusable(path: Path | str, error: Exception) -> CrosscheckError:
     return CrosscheckError(
         ErrorCode.STORAGE_FAILED,
-        f"Cannot use the database {path}: {error}.",
-        "Move the file away to start a new one, or set CROSSCHECK_DB_DISABLED=1 to work without one.",
+        f"Cannot use the database {path}: {getattr(error, 'strerror', error)}.",
+        f"{_remedy(error)}, or set CROSSCHECK_DB_DISABLED=1 to work without one.",
     )
 
 
@@ -152,16 +84,36 @@ def tolerating_failure(warn: Callable[[str], None]) -> Iterator[None]:
     try:
         yield
     except (sqlite3.Error, ValueError) as error:
-        warn(f"The database failed ({error}), so its cache and its records are not complete.")
+        warn(f"The database failed ({error}), so its cache and its records are not complete. {_remedy(error)}.")
 
 
 @contextmanager
-def reporting_failure(database: sqlite3.Connection) -> Iterator[None]:
+def reporting_failure(database: Database) -> Iterator[None]:
     """For what cannot do without it. A limit that cannot be checked, say, does not count as kept."""
     try:
         yield
     except sqlite3.Error as error:
-        raise unusable(database.execute("PRAGMA database_list").fetchone()[2], error) from error
+        raise unusable(database.path, error) from error
+
+
+def _code(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF  # without the extended part
+
+
+def _remedy(error: Exception) -> str:
+    if type(error) is sqlite3.DatabaseError:
+        return "It is damaged: move it away to start a new one"
+    return _REMEDIES.get(_code(error), _USUAL_REMEDY)
+
+
+def _create(path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # A server that still has a deleted database open would share these files, and so its pages, with the new one.
+    beside = [file for ending in ("wal", "shm") if (file := Path(f"{path}-{ending}")).exists()]
+    if not path.exists():
+        for file in beside:
+            file.unlink(missing_ok=True)
+        path.touch(mode=0o600)
 
 
 def _prepare(connection: sqlite3.Connection, path: Path) -> None:
@@ -182,7 +134,7 @@ def _switch_to_wal(connection: sqlite3.Connection) -> None:
     deadline = time.monotonic() + _BUSY_SECONDS
     while True:
         try:
-            connection.execute("PRAGMA journal_mode = WAL")
+            connection.cursor().execute("PRAGMA journal_mode = WAL")  # this refusal is no reason to stop waiting
             return
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:

@@ -9,6 +9,7 @@ from crosscheck.engine.operation import operation
 from crosscheck.engine.paging import Rest, paginate
 from crosscheck.engine.result import Outcome, Result
 from crosscheck.engine.run import Run
+from crosscheck.engine.surroundings import server_settings
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.store.jobs import JobRecord, JobStatus
 
@@ -53,7 +54,7 @@ async def job(
 ) -> JobState:
     """Wait for, cancel, or read another page of a call that returned a job_id."""
     over_mcp = run.runtime.door == "mcp"
-    seconds = run.settings.job_wait_seconds if over_mcp else None
+    seconds = server_settings(run.runtime).job_wait_seconds if over_mcp else None
     record = await run.runtime.jobs.wait(job_id.strip(), seconds, run.listen, cancel=action == "cancel")
     page = page or (1 if over_mcp else None)
     if record.status == "failed" and page in (None, 1):

@@ -1,6 +1,6 @@
 """Sets up `.venv` when needed, then runs a task in it. Needs only Python 3.11+ and git.
 
-python3 scripts/dev.py demo | test | real | installs | check | bench | docs [more arguments]
+python3 scripts/dev.py demo | test | real | soak | installs | check | bench | docs [more arguments]
 """
 
 import hashlib
@@ -26,6 +26,7 @@ TASKS = {
         ["lint-imports"],
     ],
     "bench": [["python", "-m", "benchmark"]],
+    "soak": [["python", "-m", "scripts.soak"]],
     "installs": [["python", "-m", "scripts.installs"]],
     "docs": [["python", "-m", "scripts.reference"]],
 }

@@ -49,4 +49,4 @@ def of_leftovers(env, log):
         yield f"leftover folder: {path.name}"
     _, found, rest = log.read_text(errors="replace").partition("Traceback")
     if found:
-        yield f"internal error: {found}{rest[:3000]}"
+        yield f"internal error: a traceback in {log}, which ends:\n{rest[-2000:]}"

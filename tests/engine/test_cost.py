@@ -7,6 +7,9 @@ import pytest
 
 import crosscheck
 from crosscheck import CrosscheckError
+from crosscheck.engine.fan_out import both
+from crosscheck.engine.operation import operation
+from crosscheck.engine.result import Result
 from harness.model_server import Reply, opinion
 from tests.samples import DIVISION
 
@@ -130,3 +133,30 @@ def test_a_sessions_limits_bind_that_session_only(panel, configure, confer, refu
     )
     panel.respond = lambda call: None
     assert confer("More?", providers=["openai"], session_id="t").answers
+
+
+def test_a_shared_breaker_fails_the_call_but_not_a_stage_that_was_answered(panel, configure):
+    configure("circuit_breakers.max_day_cost_usd = 0.5")
+    refused, answered = threading.Event(), []
+
+    def respond(call):
+        if call.vendor == "gemini":
+            refused.wait(60)
+        return Reply("Yes.", completion_tokens=100_000)
+
+    async def too_dear(run):
+        await asyncio.to_thread(panel.wait_for_calls, 1)
+        with pytest.raises(CrosscheckError, match="max_day_cost_usd"):
+            await crosscheck.debate.within(run, "Dear?", providers=["openai", "anthropic"])
+        refused.set()
+
+    @operation("reads")
+    async def stages(run):
+        slow, _ = await both(crosscheck.confer.within(run, "Slow?", providers=["gemini"]), too_dear(run))
+        answered.extend(each.response for each in slow.answers)
+        return Result()
+
+    panel.respond = respond
+    with pytest.raises(CrosscheckError, match="max_day_cost_usd"):
+        asyncio.run(stages())
+    assert answered == ["Yes."]

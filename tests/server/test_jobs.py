@@ -177,3 +177,16 @@ def test_only_so_many_calls_run_at_once():
             runtime.jobs.start("confer", 8000, hang)
 
     asyncio.run(run())
+
+
+def test_a_job_can_be_cancelled_while_config_drift_blocks_everything_else(release, configure, call):
+    configure("job_wait_seconds = 0.05\nconfig_pinning.reject_drift = true")
+    call("config_pin", "set")
+
+    async def script(client):
+        state = await ask(client, "confer", question="Q?", providers=["openai"])
+        configure("config_pinning.reject_drift = true")
+        assert (await ask(client, "confer", question="Q?"))["error_code"] == "CONFIG_PIN_DRIFT_BLOCKED"
+        return await ask(client, "job", job_id=state["job_id"], action="cancel")
+
+    assert hosting(script)["status"] == "cancelled"

@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from crosscheck.server.app import MAX_MESSAGE_BYTES
 from crosscheck.system.temporary import TemporaryFolder
 from harness.model_server import Reply
 from harness.processes import survivors
@@ -90,3 +91,15 @@ def test_a_ping_overtakes_a_backlog_of_calls():
         server.stdin.write("".join(lines).encode())
         order = [json.loads(server.stdout.readline())["id"] for _ in range(52)]
         assert order[0] == 0 and order.index(51) < order.index(50)
+
+
+def test_a_message_that_is_too_large_is_refused_by_its_id_and_the_next_is_served():
+    params = {"name": "ping", "arguments": {"id": 8, "echo": "x" * MAX_MESSAGE_BYTES, "last": {"id": 9}}}
+    with BareHost() as server:
+        server.stdout.readline()
+        server.send(id=1, method="tools/call", params=params)
+        server.send(method="tools/call", params=params, id="two")
+        server.call(3, "ping")
+        responses = [json.loads(server.stdout.readline()) for _ in range(3)]
+    assert [each["id"] for each in responses] == [1, "two", 3]
+    assert "larger than 16,000,000 bytes" in responses[1]["error"]["message"] and "result" in responses[2]

@@ -15,7 +15,8 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp_types.version import LATEST_PROTOCOL_VERSION, OLDEST_SUPPORTED_VERSION
 
 import crosscheck
-from crosscheck.server.http import MAX_BODY_BYTES, check_exposure
+from crosscheck.server.app import MAX_MESSAGE_BYTES
+from crosscheck.server.http import check_exposure
 from tests.server.hosts import ask, command, over_http, until, until_ended
 
 TOKEN = "a-dummy-token-for-tests"
@@ -78,7 +79,7 @@ def test_over_http_callers_of_both_revisions_get_their_own_jobs_and_web_pages_ge
         assert asyncio.run(run(url)) == ["openai on oldest", "openai on newest"]
         assert post(url, origin="http://localhost:6274") == 200
         assert (post(url, origin="https://example.com"), post(url, host="example.com")) == (403, 421)
-        assert post(url, b" " * (MAX_BODY_BYTES + 1)) == 413
+        assert post(url, b" " * (MAX_MESSAGE_BYTES + 1)) == 413
         process.terminate()
         assert "Traceback" not in process.communicate(timeout=20)[1]
 

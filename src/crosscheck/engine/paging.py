@@ -36,19 +36,25 @@ def paginate(result: dict[str, Any], room: int) -> tuple[dict[str, Any], list[li
     left = 0
     while waiting:
         rest = waiting.popleft()
-        if left < min(size(rest), room // 2):
+        around = size(Rest(rest.path, rest.start, None))
+        if left < room // 2 and _is_over(rest.value, left - around):
             later.append([])
             left = room
-        shown, cut = _fit(rest, max(left - size(Rest(rest.path, rest.start, None)), _LEAST_PER_FIELD))
+        shown, cut = _fit(rest, max(left - around, _LEAST_PER_FIELD))
         later[-1].append(Rest(rest.path, rest.start, shown))
         left -= size(later[-1][-1]) + 1
         waiting.extendleft(reversed(cut))
     return first, later
 
 
+def _is_over(value: object, room: int) -> bool:
+    """Encoding the rest of a long text for each of its pages would take time by the square."""
+    return (isinstance(value, str) and len(value) > room) or size(value) > room
+
+
 def _fit(rest: Rest, room: int) -> tuple[Any, list[Rest]]:
     """What is shown of the value, and what is not."""
-    if not isinstance(rest.value, str | list | dict) or size(rest.value) <= room:
+    if not isinstance(rest.value, str | list | dict) or not _is_over(rest.value, room):
         return rest.value, []
     return _fit_text(rest, room) if isinstance(rest.value, str) else _fit_entries(rest, room)
 

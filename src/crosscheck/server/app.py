@@ -20,6 +20,7 @@ from crosscheck.settings.mistakes import did_you_mean
 from crosscheck.tools import catalog
 from crosscheck.version import VERSION
 
+MAX_MESSAGE_BYTES = 16_000_000
 CORE = ("review", "confer", "debate", "critique", "findings", "job", "list_providers")
 
 

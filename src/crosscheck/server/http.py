@@ -16,10 +16,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.runtime import Runtime
 from crosscheck.errors import CrosscheckError, ErrorCode
-from crosscheck.server.app import as_own_process
+from crosscheck.server.app import MAX_MESSAGE_BYTES, as_own_process
 
 TOKEN_VARIABLE = "CROSSCHECK_HTTP_TOKEN"
-MAX_BODY_BYTES = 16_000_000
 _SHORTEST_TOKEN = 16
 
 
@@ -31,7 +30,7 @@ async def serve_http(tools: Sequence[str] | None, host: str, port: int) -> None:
     name = f"[{address}]" if address.version == 6 else str(address)
     async with as_own_process(runtime, tools) as server:
         app: ASGIApp = server.streamable_http_app(
-            transport_security=_header_checks(name, token), max_request_body_size=MAX_BODY_BYTES
+            transport_security=_header_checks(name, token), max_request_body_size=MAX_MESSAGE_BYTES
         )
         config = uvicorn.Config(_behind(token, app) if token else app, lifespan="off", ws="none", log_level="critical")
         with _listening(address, port) as listener:

@@ -56,6 +56,6 @@ def _create_for_user(folder: Path) -> Path:
         raise CrosscheckError(
             ErrorCode.STORAGE_FAILED,
             f"Cannot write to {folder}: {error.strerror}.",
-            "Make it writable, or point XDG_DATA_HOME at a folder that is.",
+            "Check its permissions and that its disk has room, or point XDG_DATA_HOME at another folder.",
         ) from error
     return folder

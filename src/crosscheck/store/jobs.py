@@ -64,7 +64,12 @@ class JobFolder:
             lock = self._lock_of(self._owner)
             lock.acquire()  # the system releases it however this process ends
             self._held = lock
-        write_atomically(self._file(record.job_id), msgspec.json.encode(replace(record, owner=self._owner)))
+        try:
+            write_atomically(self._file(record.job_id), msgspec.json.encode(replace(record, owner=self._owner)))
+        except OSError:
+            if record.status != "running":  # or other processes would go on waiting for it
+                self._file(record.job_id).unlink(missing_ok=True)
+            raise
         if record.status != "running":
             self._sweep()
 

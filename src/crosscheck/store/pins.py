@@ -98,7 +98,7 @@ class Pins:
                 path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 write_atomically(path, msgspec.json.format(msgspec.json.encode(pin)) + b"\n")
             except OSError as error:
-                hint = "Make it writable, or set config_pinning.pin_file to a file that is."
+                hint = "Check its permissions and that its disk has room, or set config_pinning.pin_file to another."
                 raise CrosscheckError(
                     ErrorCode.STORAGE_FAILED, f"Cannot write {path}: {error.strerror}.", hint
                 ) from error

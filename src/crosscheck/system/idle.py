@@ -25,7 +25,8 @@ def when_idle(work: Callable[[], object], *, at_the_latest: bool = False) -> Cal
         nonlocal timer
         if time.thread_time() - cpu_before < _IDLE_CPU_SECONDS:
             timer = None
-            loop.run_in_executor(None, quietly)
+            with contextlib.suppress(RuntimeError):  # the loop is being shut down
+                loop.run_in_executor(None, quietly)
         else:
             timer = loop.call_later(_LOOK_EVERY_SECONDS, look, time.thread_time())
 

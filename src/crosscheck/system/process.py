@@ -105,8 +105,8 @@ async def run_to_files(
 
     Files rather than pipes: they outlast a cancellation, and Node programs lose the end of a pipe when they exit.
     """
-    child, paths, reported = _Child(max_bytes, is_tethered=True), (folder / "stdout", folder / "stderr"), 0
-    with paths[0].open("wb") as stdout, paths[1].open("wb") as stderr:
+    child, reported = _Child(max_bytes, is_tethered=True), 0
+    with (folder / "stdout").open("w+b") as stdout, (folder / "stderr").open("w+b") as stderr:
         async with child.started(argv, cwd, env, stdin, stdout, stderr):
             while not await is_set_within(child.done, _POLL_SECONDS) and _size(stdout, stderr) <= max_bytes:
                 if _size(stdout) > reported:
@@ -114,7 +114,12 @@ async def run_to_files(
         overflowed = _size(stdout, stderr) > max_bytes
         for file in (stdout, stderr):
             file.truncate(min(_size(file), max_bytes))
-    return Finished(child.exit_code, paths[0].read_bytes(), _tail(paths[1].read_bytes()), overflowed)
+            file.seek(0)  # the folder may have been deleted meanwhile, so they are not opened again
+        output, errors = stdout.read(), _tail(stderr.read())
+    with contextlib.suppress(OSError):
+        if child.exit_code and not shutil.disk_usage(folder).free:  # it had no way to say so itself
+            errors += f"\nThe disk of {folder} is full; make room there."
+    return Finished(child.exit_code, output, errors, overflowed)
 
 
 def _tail(stderr: bytes | bytearray) -> str:

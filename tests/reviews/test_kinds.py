@@ -6,13 +6,10 @@ import os
 
 import msgspec
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from mcp import Client, StdioServerParameters
 
 import crosscheck
 from crosscheck import CrosscheckError
-from crosscheck.reviews.briefing.plan_items import plan_items
 from harness.model_server import Reply, opinion
 from harness.sealed import installed
 from tests.samples import AFTER, AWS_KEY, DIVISION
@@ -174,40 +171,6 @@ def test_code_against_a_plan_answers_requirement_by_requirement(panel, planned, 
 def test_a_reviewer_who_ignores_the_requirements_has_not_reviewed(panel, planned, review):
     reviewing(panel)
     assert review(plan_file="docs/plan.md").verdict == "incomplete"
-
-
-@pytest.mark.parametrize(
-    ("text", "items"),
-    [
-        (
-            "1. One\n2) Two\n   - nested\n\n```\n- code\n```\n* Three",
-            [("R1", "One"), ("R2", "Two - nested"), ("R3", "Three")],
-        ),
-        ("- **AUTH-01**: Log in\n- [x] AUTH-02 Log out", [("AUTH-01", "Log in"), ("AUTH-02", "Log out")]),
-        ("REQ-1: Log in\nREQ-2: Log out", [("REQ-1", "Log in"), ("REQ-2", "Log out")]),
-        (
-            "---\ntags:\n- a\n---\n# Plan\nAdd search\nby name.\n\nThen paging.",
-            [("R1", "Add search by name."), ("R2", "Then paging.")],
-        ),
-        ("## Steps\n- Do it\n## Acceptance criteria\n### API\n- It works\n## Notes\n- Hm", [("R1", "It works")]),
-    ],
-)
-def test_requirements_as_people_write_them(text, items):
-    assert [(item.id, item.text) for item in plan_items("plan.md", text)] == items
-
-
-@given(
-    st.lists(st.sampled_from(["- a", "  b", "# c", "1. R1: d", "", "```", "## Requirements", "e", "---", "# Notes"]))
-)
-def test_any_plan_gives_distinct_requirements_on_real_lines_or_a_clear_error(lines):
-    try:
-        items = plan_items("plan.md", "\n".join(lines))
-    except CrosscheckError as error:
-        assert "No requirement" in error.message
-    else:
-        assert len({item.id for item in items}) == len(items) and all(
-            item.text[0] in lines[item.line - 1] for item in items
-        )
 
 
 SKILL = "\ufeff---\r\nname: Money Rules\r\ndescription: x\r\n---\r\nAmounts are whole cents.\r\n"

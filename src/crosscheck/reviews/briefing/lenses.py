@@ -7,13 +7,16 @@ from pathlib import Path
 from msgspec import Struct
 
 from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.reviews.briefing.outline import frontmatter, section
 from crosscheck.reviews.prompts import review_prompt
-from crosscheck.reviews.subjects.texts import decode_text, section_under
+from crosscheck.reviews.subjects.texts import decode_text
 
 GUIDELINE_FILES = ("REVIEW.md", "AGENTS.md")
 MAX_CHARACTERS = 40_000
 
-_FRONTMATTER = re.compile(r"\A---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
+_OF_REVIEWS = re.compile(
+    r"[\W\d]*(?:(?:code|pr|pull request) )?reviews?(?: guidelines| rules| checklist)?\W*", re.IGNORECASE
+)
 
 
 class Lens(Struct, frozen=True):
@@ -31,18 +34,17 @@ def skill_file(folder: Path) -> Path:
 
 def skill(path: Path, content: bytes) -> Lens:
     text = decode_text(str(path), content)
-    frontmatter = _FRONTMATTER.match(text)
-    named = frontmatter and re.search(r"(?m)^name:[ \t]*(.*?)(?: #.*)?$", frontmatter[1])
+    head = frontmatter(text)
+    named = re.search(r"(?m)^name:[ \t]*(.*?)(?: #.*)?$", head)
     name = re.sub(r"[^\w.]+", "-", (named[1] if named else path.parent.name).lower()).strip("-")[:60]
-    return _checked(str(path), Lens(name or "skill", text[frontmatter.end() if frontmatter else 0 :].strip()))
+    return _checked(str(path), Lens(name or "skill", text[len(head) :].strip()))
 
 
 def guidelines(files: Mapping[str, bytes]) -> list[Lens]:
     """All of REVIEW.md, and of AGENTS.md only the section on reviews: the rest is orders for another kind of agent."""
-    texts = [decode_text("REVIEW.md", files.get("REVIEW.md", b""))]
-    agents = files.get("AGENTS.md", b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
-    if heading := re.search(r"(?im)^(#{1,6}) +(?:code )?review(?: guidelines| rules)?:? *$", agents):
-        texts.append(section_under(agents, heading.end(), len(heading[1])))
+    agents = files.get("AGENTS.md", b"").decode("utf-8-sig", "replace").splitlines()
+    of_reviews = section("\n".join(agents), _OF_REVIEWS.fullmatch)[1:]
+    texts = [decode_text("REVIEW.md", files.get("REVIEW.md", b"")), "\n".join(of_reviews)]
     text = "\n\n".join(filter(None, map(str.strip, texts)))
     return (
         [_checked(" and ".join(name for name in GUIDELINE_FILES if name in files), Lens("guidelines", text))]

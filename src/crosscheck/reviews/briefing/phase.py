@@ -8,7 +8,8 @@ from msgspec import Struct
 from crosscheck.engine.arguments import invalid_argument
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.reviews.briefing.brief import Background
-from crosscheck.reviews.subjects.texts import prose_lines, read_text, section_under
+from crosscheck.reviews.briefing.outline import section
+from crosscheck.reviews.subjects.texts import read_text
 from crosscheck.system.files import confine
 
 PROJECT_LINES, SHORT_PROJECT_LINES = 80, 40
@@ -79,7 +80,7 @@ def background(phase: Phase) -> list[Background]:
             trim_order=3,
         ),
     ]
-    return [section for section in sections if section.text.strip()]
+    return [each for each in sections if each.text.strip()]
 
 
 def _project(start: Path, root: Path | None) -> Path:
@@ -133,9 +134,5 @@ def _beside(phase: Phase, kind: str) -> str:
 
 
 def _roadmap_section(phase: Phase) -> str:
-    roadmap = _read(phase, "ROADMAP.md")
-    for index, line, heading in prose_lines(roadmap):
-        if heading and _padded(_ROADMAP_TITLE.match(heading[2])) == phase.padded:
-            rest = "\n".join(roadmap.split("\n")[index:])
-            return line + section_under(rest, len(line), len(heading[1])).rstrip()
-    return ""
+    own = section(_read(phase, "ROADMAP.md"), lambda title: _padded(_ROADMAP_TITLE.match(title)) == phase.padded)
+    return "\n".join(own).rstrip()

@@ -1,7 +1,6 @@
 """Reads the documents that people write for a review: plans, guidelines and skills."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from crosscheck.engine.arguments import invalid_argument
@@ -9,9 +8,6 @@ from crosscheck.engine.secrets import is_secret_file
 from crosscheck.errors import CrosscheckError, ErrorCode
 
 MAX_DOCUMENT_BYTES = 2_000_000
-
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
-_CODE_FENCE = re.compile(r"\s*(```|~~~)")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -42,20 +38,3 @@ def decode_text(name: str, content: bytes) -> str:
     if "\0" in text:
         raise invalid_argument(f"{name} is not UTF-8 text.", "Save it as plain text or Markdown, in UTF-8.")
     return re.sub(r"\r\n?", "\n", text)
-
-
-def prose_lines(text: str) -> Iterator[tuple[int, str, re.Match[str] | None]]:
-    """Each line outside code blocks: its index, itself, and for a heading its hashes and its title."""
-    opened = None
-    for index, line in enumerate(text.split("\n")):
-        if (marker := _CODE_FENCE.match(line)) and opened in (None, marker[1]):
-            opened = None if opened else marker[1]
-        elif opened is None:
-            yield index, line, _HEADING.match(line)
-
-
-def section_under(text: str, start: int, level: int) -> str:
-    """From `start`, where a heading of this level ends, to the next one that is as high."""
-    rest = text[start:]
-    end = next((index for index, _, heading in prose_lines(rest) if heading and len(heading[1]) <= level), None)
-    return "\n".join(rest.split("\n")[:end])

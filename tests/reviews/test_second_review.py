@@ -206,3 +206,18 @@ def test_only_who_raised_a_finding_can_withdraw_it(panel, repo, first, review, e
     panel.respond = lambda call: Reply(status=401) if call.vendor == "openai" else rechecking("fixed")(call)
     again = review()
     assert (again.fixed, [(each.id, each.open) for each in again.findings]) == ([], [(first.findings[0].id, True)])
+
+
+def test_a_file_that_leaves_the_change_may_have_fixed_a_finding_in_another(panel, repo, first, review):
+    repo.write({"other.py": None})
+    panel.respond = rechecking("fixed")
+    assert [finding.id for finding in review().fixed] == [first.findings[0].id]
+    (asked,) = panel.calls
+    assert asked.vendor == "openai" and "other.py" in asked.user
+
+
+def test_with_everything_reverted_no_finding_is_listed_until_the_change_is_back(panel, repo, first, review, call):
+    repo.git("stash", "--include-untracked")
+    assert (review().verdict, call("findings").total, call("findings", all=True).total) == ("nothing-to-review", 0, 1)
+    repo.git("stash", "pop")
+    assert (review().verdict, call("findings").total, panel.calls) == ("needs-fixes", 1, [])

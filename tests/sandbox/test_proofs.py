@@ -81,7 +81,7 @@ def test_a_script_that_shows_nothing_proves_nothing(panel, project, review, desi
 def test_a_script_that_crashes_is_sent_back_once_and_an_older_bug_is_said_to_be_one(panel, project, review):
     project.commit()
     project.write({CART: (project.root / CART).read_text().replace("(prices):", "(prices):  # mean")})
-    designing(panel, HONEST | {"script": "import cart"}, HONEST)
+    designing(panel, HONEST | {"script": "import cart"}, HONEST | {"predicted": "OBSERVED: ZeroDivisionError"})
     [finding] = review(prove=True).findings
     assert (finding.verification, finding.proof.on_base) == ("reproduced", "reproduced")
     assert "No module named 'cart'" in provers(panel)[1].user

@@ -34,8 +34,10 @@ class Reviewer:
         self.carried = {path for path, digest in before.items() if splitter.digest(path) == digest}
         """The files that it has already reviewed, as they are now."""
         self._own_reports = memo.open_reports(panelist.name)
-        self._to_send = [path for path in splitter.paths if path not in self.carried]
-        self._assignment = assigner.assign(prompt_budget(run, panelist), self._to_send, self._own_reports)
+        if memo.files_gone(splitter.paths):  # that is an edit too, and it may have fixed what was found elsewhere
+            self.carried -= {report.claim.file for report in self._own_reports.values()}
+        to_send = [path for path in splitter.paths if path not in self.carried]
+        self._assignment = assigner.assign(prompt_budget(run, panelist), to_send, self._own_reports)
         self._replies: dict[int, Reply[Opinion]] = {}
 
     @property

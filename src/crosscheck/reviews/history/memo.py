@@ -1,6 +1,7 @@
 """Where a review left off. It is only ever a shortcut: a memo that cannot be read means starting afresh."""
 
 import hashlib
+from collections.abc import Iterable
 
 import msgspec
 from msgspec import Struct
@@ -33,6 +34,9 @@ class Memo(Struct, frozen=True):
         """A script can depend on any file, so a proof lasts only while none has changed."""
         findings = (each.finding for each in self.findings if digest == self.proved_on)
         return {each.id: each.proof for each in findings if each.proof and each.proof.outcome == "reproduced"}
+
+    def files_gone(self, under_review: Iterable[str]) -> set[str]:
+        return set[str]().union(*self.covered.values()).difference(under_review)
 
     def open_reports(self, reviewer: str) -> dict[str, Report]:
         """By finding id, in the reviewer's own words: shown another's, it would no longer be independent."""

@@ -70,7 +70,7 @@ class _Follower:
     def __init__(self, memo: Memo, answers: Answers, grounder: Grounder) -> None:
         self._answers = answers
         self._grounder = grounder
-        self._reverted = {path for files in memo.covered.values() for path in files} - grounder.subject.files.keys()
+        self._reverted = memo.files_gone(grounder.subject.files)
 
     def follow(self, earlier: Earlier, raised_again: Sequence[Report]) -> Group | None:
         """The finding as it now stands, or None when it is over."""

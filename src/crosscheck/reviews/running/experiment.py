@@ -69,13 +69,14 @@ class Experiment(Struct, frozen=True):
         return await self.bench.run(self.planned.command, TIMEOUT_S, {**files, **script}, source)
 
 
-def plain(value: str) -> str:
-    return " ".join(value.split())[:_MAX_OBSERVED_CHARACTERS]
+def as_observed(value: str) -> str:
+    """Asked what a script prints, models often give the whole line."""
+    return " ".join(value.strip().removeprefix("OBSERVED:").split())[:_MAX_OBSERVED_CHARACTERS]
 
 
 def _observed(ran: Ran) -> str | None:
     found = _OBSERVATION.findall(ran.stdout)
-    return plain(found[0]) if ran.exit_code == 0 and len(found) == 1 else None
+    return as_observed(found[0]) if ran.exit_code == 0 and len(found) == 1 else None
 
 
 def _why_silent(ran: Ran) -> str:

@@ -23,7 +23,7 @@ from crosscheck.reviews.finding import Finding, Proof, Severity
 from crosscheck.reviews.judging import dossier
 from crosscheck.reviews.judging.hearing import Hearing
 from crosscheck.reviews.prompts import review_prompt
-from crosscheck.reviews.running.experiment import Experiment, plain
+from crosscheck.reviews.running.experiment import Experiment, as_observed
 from crosscheck.reviews.running.variants import Edit, comment_mark, variants_of
 from crosscheck.reviews.running.workbench import Workbench
 from crosscheck.reviews.seats import seat_of
@@ -51,7 +51,9 @@ class Design(Struct, frozen=True, kw_only=True):
 _READER = json_reader(Design)
 
 
-async def prove(run: Run, shell: Shell, subject: Subject, hearing: Hearing, panel: Sequence[Panelist]) -> None:
+async def prove(
+    run: Run, shell: Shell, subject: Subject, hearing: Hearing, panel: Sequence[Panelist], judge: Panelist | None
+) -> None:
     """Puts each proof in the hearing as it comes, so that an interruption loses none."""
     cases = [
         finding
@@ -62,7 +64,11 @@ async def prove(run: Run, shell: Shell, subject: Subject, hearing: Hearing, pane
         return
     if len(cases) > MAX_PROOFS:
         run.warn(f"Scripts were written for only the first {MAX_PROOFS} of {len(cases):,} findings.")
-    able = [each for each in strongest_first(run, panel) if each.backend.traits.evidence_class != "diff-only"]
+    able = [
+        each
+        for each in strongest_first(run, [*panel, *filter(None, [judge])])
+        if each.backend.traits.evidence_class != "diff-only"
+    ]
     if not able:
         run.warn("No finding was put to the proof, since no panelist who takes a prompt had answered.")
         return
@@ -121,8 +127,8 @@ class _Prover:
             path=design.path.removeprefix("./"),
             script=design.script,
             command=design.command,
-            predicted=plain(design.predicted),
-            expected=plain(design.expected),
+            predicted=as_observed(design.predicted),
+            expected=as_observed(design.expected),
         )
         try:
             self._refuse_if_unfit(planned)

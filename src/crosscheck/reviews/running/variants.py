@@ -71,8 +71,10 @@ def variants_of(content: bytes, mark: str, edits: Sequence[Edit], lines: range) 
 
 
 def _find(text: str, old: str, lines: range) -> int:
-    starts = [match.start() for match in re.finditer(re.escape(old), text)] if old.strip() else []
-    if not starts:
+    """The place nearest to those lines, which is the last before them or the first from there on."""
+    begin = sum(len(line) + 1 for line in text.split("\n")[: lines.start - 1])
+    starts = [start for start in (text.rfind(old, 0, begin + len(old) - 1), text.find(old, begin)) if start >= 0]
+    if not (starts and old.strip()):
         raise ValueError(f"The fix replaces {old[:200]!r}, which is not in the file.")
     return min(starts, key=lambda start: _distance(text, start, old, lines))
 

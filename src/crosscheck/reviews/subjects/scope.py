@@ -31,6 +31,17 @@ class Span(Struct, frozen=True):
     """A commit, or None for the working tree or the index."""
     unborn: bool = False
 
+    @property
+    def why_empty(self) -> str:
+        if self.unborn:
+            return "This repository has no commits yet, and no files in this scope. Add some, then review them."
+        if self.scope.kind == "uncommitted":
+            return (
+                "There are no uncommitted changes, submodules apart. "
+                "To review commits, use --commit HEAD or --base main."
+            )
+        return f"There are no changes in {self.scope}. To review work that is not staged or committed, give no scope."
+
 
 def choose_scope(
     scope: str | None, uncommitted: bool, base: str | None, commit: str | None, target: str | None

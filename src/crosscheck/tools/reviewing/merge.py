@@ -69,7 +69,7 @@ async def merge(
             if shell:
                 from crosscheck.reviews.running import proving
 
-                await proving.prove(run, shell, opened.subject, hearing, [*members, *filter(None, [named_judge])])
+                await proving.prove(run, shell, opened.subject, hearing, members, named_judge)
     record = result()
     memory.remember(record.review)
     return folder.save(record)

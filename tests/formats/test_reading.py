@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.formats.foreign import Batch, ForeignFinding
-from crosscheck.formats.reading import MAX_MEGABYTES, read_findings
+from crosscheck.formats.reading import MAX_MEGABYTES, read_files, read_findings
 from harness.sealed import installed
 
 FINDING = ForeignFinding(title="Café total is wrong", severity="high", file="src/a.py", line=7)
@@ -157,3 +157,24 @@ def test_a_damaged_file_gives_valid_findings_or_a_refusal(documents, data):
     else:
         assert batches and msgspec.json.decode(msgspec.json.encode(batches), type=list[Batch]) == batches
         assert all(each.title.strip() and (each.line or 1) > 0 for batch in batches for each in batch.findings)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{"title":"a"}' * 50_001, "50,000 entries"),
+        ("[]" * 1_000_001, "brackets"),
+        ("".join(f'{{"reviewer":"r{n}","findings":[]}}' for n in range(101)), "100 reviewers"),
+    ],
+    ids=["entries", "brackets", "reviewers"],
+)
+def test_too_much_is_refused(content, cause):
+    Path("lint.json").write_text(content)
+    with pytest.raises(CrosscheckError, match=cause) as refusal:
+        read_files([Path("lint.json")], None)
+    assert refusal.value.code is ErrorCode.TOO_LARGE
+
+
+def test_half_a_surrogate_pair_in_a_key_and_an_image_that_never_closes_are_read():
+    assert read([COMMENT | {"\ud83d": 1}]) == [Batch("lint", [FINDING])]
+    assert read([COMMENT | {"body": "Wrong. See <img " + "alt='" * 50_000}])[0].findings[0].title == "Wrong."

@@ -131,3 +131,11 @@ def test_earlier_runs_inside_the_repository_are_not_reviewed(panel, repo, review
     configure('review.runs_dir = "docs/reviews"')
     results = [review(), review(run_dir="out"), review(full=True)]
     assert [result.coverage.reviewed for result in results] == [["shop.py"]] * 3
+
+
+def test_a_merge_that_cannot_begin_leaves_no_earlier_approval_and_keeps_its_input(call, refusal):
+    Path("none.json").write_text("[]")
+    call("merge", ["none.json"], run_dir="out")
+    for files, verdict in ((["out/bundle.json", "typo.json"], "approve"), (["typo.json"], "incomplete")):
+        assert refusal("merge", files, run_dir="out").code == "NOT_FOUND"
+        assert json.loads(Path("out/bundle.json").read_text())["verdict"] == verdict

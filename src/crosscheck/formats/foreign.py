@@ -1,17 +1,19 @@
 """A finding from another tool, in our words."""
 
-from typing import Literal
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
+
+from crosscheck.formats.severity import Level
 
 
 class ForeignFinding(Struct, frozen=True, kw_only=True):
-    title: str
-    severity: Literal["critical", "high", "medium", "low", "info"] = "medium"
+    title: Annotated[str, Meta(pattern=r"\S")]
+    severity: Level = "medium"
     category: str = "other"
     file: str | None = None
     """With forward slashes; relative to the root that was given to the parser when it lies inside it."""
-    line: int | None = None
+    line: Annotated[int, Meta(ge=1)] | None = None
     quote: str = ""
     explanation: str = ""
     recommendation: str = ""

@@ -14,7 +14,7 @@ _CODE = re.compile(
 _SET_ASIDE = re.compile(r"\0(\d+)\0")
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _FOLD = re.compile(r"(<details\b[^<>]*>|</details>)", re.IGNORECASE)
-_IMAGE = re.compile(r"!\[([^\[\]]*)\]\([^()]*\)|<img\b(?:[^<>]*?\balt=[\"']([^\"'<>]*))?[^<>]*>")
+_IMAGE = re.compile(r"!\[([^\[\]]*)\]\([^()]*\)|<img\b(?=[^<>]*>)(?:[^<>]*?\balt=[\"']([^\"'<>]*))?[^<>]*>")
 _LINK = re.compile(r"\[([^\[\]]*)\]\((?:https?:|#|/)[^()\s]*\)")
 _SMALL_PRINT = re.compile(r"^<(su[bp])>.*</\1>$|^Useful\? React with .*|^ *([-*_])\2{2,} *$|^> \[!\w+\]$", re.MULTILINE)
 # Only tags that GitHub renders, since `List<T>` in a sentence is not one.

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from crosscheck.errors import CrosscheckError, ErrorCode
@@ -14,6 +15,10 @@ from crosscheck.formats.sarif import parse_sarif
 from crosscheck.formats.shapes import malformed
 
 MAX_MEGABYTES = 50
+MAX_FINDINGS = 50_000
+MAX_REVIEWERS = 100
+
+_MAX_BRACKETS = 1_000_000  # once parsed, each object or list takes hundreds of bytes
 _GAP = re.compile(r"[\s\ufeff]*")  # files joined with `cat` keep their byte-order marks
 _FORMATS = 'Give SARIF, rdjson, rdjsonl, pull-request comments from `gh api`, or {"findings": [{"title": "..."}]}.'
 
@@ -21,10 +26,37 @@ _Parser = Callable[[list[object], str, Path | None], list[Batch]]
 """Takes the file's entries, the reviewer's name if they give none, and the root."""
 
 
+def read_files(paths: Iterable[Path], root: Path | None) -> list[Batch]:
+    """One batch per reviewer, in the order of the files."""
+    named: dict[str, list[Batch]] = {}
+    count = characters = 0
+    for batch in (batch for path in paths for batch in read_findings(path, root)):
+        named.setdefault(batch.reviewer, []).append(batch)
+        if (count := count + len(batch.findings)) > MAX_FINDINGS:
+            raise _too_large(f"These files hold more than {MAX_FINDINGS:,} findings.")
+        characters += sum(len(f.title + f.quote + f.explanation + f.recommendation) for f in batch.findings)
+        if characters > MAX_MEGABYTES * 10**6:
+            raise _too_large(f"The findings in these files have more than {MAX_MEGABYTES} million characters.")
+        if len(named) > MAX_REVIEWERS:
+            message = f"These files name more than {MAX_REVIEWERS} reviewers."
+            raise CrosscheckError(ErrorCode.TOO_LARGE, message, "Give one tool's findings one `reviewer`.")
+    return [
+        Batch(
+            name,
+            [finding for batch in own for finding in batch.findings],
+            next((batch.failure for batch in own if batch.failure), None),
+            tuple(note for batch in own for note in batch.notes),
+        )
+        for name, own in named.items()
+    ]
+
+
 def read_findings(path: Path, root: Path | None) -> list[Batch]:
     """At least one batch, or an error that names the file."""
     try:
-        entries = list(_flattened(_documents(_text(path))))
+        entries = list(islice(_flattened(_documents(_text(path))), MAX_FINDINGS + 1))
+        if len(entries) > MAX_FINDINGS:
+            raise _too_large(f"This file has more than {MAX_FINDINGS:,} entries.")
         if not entries:
             return [Batch(path.stem, [], notes=("The file is an empty list.",))]
         return _common_parser(entries)(entries, path.stem, root)
@@ -41,28 +73,32 @@ def _text(path: Path) -> str:
     except OSError as error:
         raise CrosscheckError(ErrorCode.NOT_FOUND, f"{error.strerror}.", "Give a file that can be read.") from None
     if len(raw) > MAX_MEGABYTES * 10**6:
-        cause = f"This file is over the limit of {MAX_MEGABYTES} MB."
-        raise CrosscheckError(ErrorCode.TOO_LARGE, cause, "Run the tool on fewer files, or with fewer rules.")
+        raise _too_large(f"This file is over the limit of {MAX_MEGABYTES} MB.")
+    if raw.count(b"{") + raw.count(b"[") > _MAX_BRACKETS:
+        raise _too_large(f"This file opens more than {_MAX_BRACKETS:,} brackets and braces.")
     try:
         return raw.decode(json.detect_encoding(raw))
     except UnicodeDecodeError as error:
         raise malformed(f"Byte {error.start:,} is not valid {error.encoding}.", "Save the file as UTF-8.") from None
 
 
-def _documents(text: str) -> list[object]:
+def _too_large(cause: str) -> CrosscheckError:
+    return CrosscheckError(ErrorCode.TOO_LARGE, cause, "Run the tool on fewer files, or with fewer rules.")
+
+
+def _documents(text: str) -> Iterator[object]:
     """Several may follow one another, as in rdjsonl and the pages of `gh api --paginate`."""
-    documents, decoder, at = [], json.JSONDecoder(object_pairs_hook=_without_repeats), 0
+    decoder, at = json.JSONDecoder(object_pairs_hook=_without_repeats), 0
+    if _past_gap(text, at) == len(text):
+        remedy = "Check that the tool ran. If it found nothing, leave the file out or write [] in it."
+        raise malformed("This file is empty.", remedy)
     try:
         while (at := _past_gap(text, at)) < len(text):
             document, at = decoder.raw_decode(text, at)
-            documents.append(document)
+            yield document
     except ValueError as error:
         remedy = f"Check that the file is whole, with no other output mixed in. {_FORMATS}"
         raise malformed(f"This is not valid JSON: {error}.", remedy) from None
-    if not documents:
-        remedy = "Check that the tool ran. If it found nothing, leave the file out or write [] in it."
-        raise malformed("This file is empty.", remedy)
-    return documents
 
 
 def _past_gap(text: str, at: int) -> int:
@@ -76,7 +112,7 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return entry
 
 
-def _flattened(values: list[object]) -> Iterator[object]:
+def _flattened(values: Iterable[object]) -> Iterator[object]:
     for value in values:
         yield from _flattened(value) if isinstance(value, list) else [value]
 

@@ -27,7 +27,7 @@ _LINK_TO_LOCATION = re.compile(r"(?<!\\)\[((?:[^\[\]\\]|\\.)*)\]\(\d+\)")
 def parse_sarif(data: object, root: Path | None) -> list[Batch]:
     version = str(data.get("version", "2")) if isinstance(data, dict) else "2"
     if not version.startswith("2"):
-        raise malformed(f"This is SARIF {version[:20]}.", "Have the tool write SARIF 2.1.0.")
+        raise malformed(f"This is SARIF {ascii(version[:20])[1:-1]}.", "Have the tool write SARIF 2.1.0.")
     runs = shaped(data, Log, "SARIF").runs
     if not runs:
         raise malformed("This SARIF log has no runs, so no tool looked at the code.", "Run the tool again.")

@@ -27,5 +27,5 @@ def _tidy(data: object) -> object:
     if isinstance(data, str):
         return data if data.isascii() else data.encode(errors="replace").decode()
     if isinstance(data, dict):
-        return {key: _tidy(value) for key, value in data.items() if value is not None}
+        return {_tidy(key): _tidy(value) for key, value in data.items() if value is not None}
     return [_tidy(each) for each in data] if isinstance(data, list) else data

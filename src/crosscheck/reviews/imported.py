@@ -19,22 +19,6 @@ from crosscheck.reviews.subjects.ground import Grounder
 from crosscheck.reviews.subjects.subject import Subject
 
 
-def by_reviewer(batches: Sequence[Batch]) -> list[Batch]:
-    """One batch per name, in the order of the files."""
-    named: dict[str, list[Batch]] = {}
-    for batch in batches:
-        named.setdefault(batch.reviewer, []).append(batch)
-    return [
-        Batch(
-            name,
-            [finding for batch in own for finding in batch.findings],
-            next((batch.failure for batch in own if batch.failure), None),
-            tuple(note for batch in own for note in batch.notes),
-        )
-        for name, own in named.items()
-    ]
-
-
 def seat_for(batch: Batch) -> Seat:
     return Seat(
         reviewer=batch.reviewer,

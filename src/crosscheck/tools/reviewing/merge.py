@@ -10,7 +10,7 @@ from crosscheck.engine.arguments import Arg, PanelArgs, PathText
 from crosscheck.engine.operation import operation
 from crosscheck.engine.panel import refuse_unrecognised, require_members, resolve, warn_of_left_out
 from crosscheck.engine.run import Run
-from crosscheck.formats.reading import read_findings
+from crosscheck.formats.reading import read_files
 from crosscheck.reviews import imported
 from crosscheck.reviews.history.memory import Memory
 from crosscheck.reviews.lineup import choose_judge, reviewers_wish
@@ -25,7 +25,7 @@ from crosscheck.tools.reviewing.arguments import JudgeName, Prove, RunDir, SkipH
 async def merge(
     run: Run,
     files: Annotated[
-        Annotated[list[PathText], Meta(min_length=1)],
+        Annotated[list[PathText], Meta(min_length=1, max_length=1000)],
         Arg("Files of findings: crosscheck JSON, SARIF, rdjson, or `gh api` comments.", positional=True),
     ],
     *,
@@ -41,21 +41,24 @@ async def merge(
     In a repository, they are also checked against the working tree and cross-examined.
     """
     run.canary.watch()
-    shell = await shell_for_proofs(run, has_code=run.root is not None) if prove else None
-    paths = list(
-        {path.resolve(): path for path in map(run.path, files)}.values()
-    )  # a pipe cannot be read by its real name
-    batches = imported.by_reviewer([batch for path in paths for batch in read_findings(path, run.root)])
-    batches = [imported.without_secrets(run, batch) for batch in batches]
+    paths = {path.resolve(): path for path in map(run.path, files)}  # a pipe cannot be read by its real name
     html = not skip_html
+    try:
+        shell = await shell_for_proofs(run, has_code=run.root is not None) if prove else None
+        batches = [imported.without_secrets(run, batch) for batch in read_files(paths.values(), run.root)]
+        opened = await open_checkout(run)
+        memory = await Memory.of(run, opened.shared_dismissals)
+    except Exception as error:
+        # An earlier result must not pass for this one's, unless it is one of the files to merge.
+        if run_dir and not any(path.is_relative_to(run.path(run_dir).resolve()) for path in paths):
+            RunFolder.named(run, run_dir, html=html).save_failure(run, "merge", error)
+        raise
     folder = RunFolder.named(run, run_dir, html=html) if run_dir else await RunFolder.for_run(run, html=html)
     for batch in batches:
         for note in batch.notes:
             run.warn(f"{batch.reviewer}: {note}")
-    opened = await open_checkout(run)
-    memory = await Memory.of(run, opened.shared_dismissals)
     hearing = await imported.gather(run, batches, opened.subject, memory)
-    label = Label("merge", ", ".join(path.name for path in paths))
+    label = Label("merge", ", ".join(path.name for path in paths.values()))
 
     def result() -> Record:
         review = compose(run, label, folder, hearing, [imported.seat_for(batch) for batch in batches], Coverage())

@@ -95,6 +95,9 @@ async def review(
         lineup = (
             await choose_lineup(run, wish, judge, judging=not skip_judge) if made.opened.subject.files else Lineup()
         )
+        # One snippet has nothing to do with the next.
+        forgets = snippet is not None or run.is_trial
+        memory = Memory(run, None, ()) if forgets else await Memory.of(run, made.opened.shared_dismissals)
     except Exception as error:
         if named_folder:
             named_folder.save_failure(run, kind, error)
@@ -103,8 +106,5 @@ async def review(
     folder = named_folder or await RunFolder.for_run(run, html=not skip_html, is_draft=is_draft)
     label, afresh = Label(kind, run.mask(target or made.opened.target)), full or run.options.get("fresh", False)
     order = Order(label=label, quorum=quorum, judging=not skip_judge, afresh=afresh, prove_in=shell)
-    # One snippet has nothing to do with the next.
-    forgets = snippet is not None or run.is_trial
-    memory = Memory(run, None, ()) if forgets else await Memory.of(run, made.opened.shared_dismissals)
     pipeline = Pipeline(run, order, made, lineup, memory, folder)
     return await (pipeline.dry_run() if dry_run else pipeline.review())

@@ -145,3 +145,16 @@ def test_a_dismissal_does_not_stretch_to_the_same_problem_rated_critical(dismiss
 def test_a_snippet_leaves_the_repositorys_findings_alone(dismissed, review):
     assert review(snippet=AFTER).findings[0].open
     assert [finding.id for finding in findings().findings] == [dismissed]
+
+
+def test_sharing_keeps_the_reason_and_what_people_added_and_never_outgrows_what_reviews_read(repo, dismissed):
+    path = repo.root / "crosscheck-dismissals.json"
+    theirs = {"id": "000000", "title": "Slow", "severity": "low", "ticket": "OPS-4"}
+    for before in ("\ufeff\r\n", json.dumps([theirs])):
+        repo.write({path.name: before})
+        findings("dismiss", dismissed, share=True)
+    kept, added = json.loads(path.read_text())
+    assert (kept, added["reason"]) == (theirs, "Carts are never empty.")
+    repo.write({path.name: json.dumps([theirs | {"reason": "x" * 999_800}])})
+    with pytest.raises(CrosscheckError, match="would be larger"):
+        findings("dismiss", dismissed, share=True)

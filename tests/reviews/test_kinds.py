@@ -235,3 +235,14 @@ def test_a_link_cannot_lead_a_review_to_an_ignored_file(panel, repo, review):
     assert "Mind the tax." in panel.calls[0].system and "Private" not in panel.calls[0].system + panel.calls[0].user
     with pytest.raises(CrosscheckError, match="links are not followed"):
         review(kind="plan", plan_file="plan.md")
+
+
+def test_guidelines_behind_a_link_reach_a_review_of_commits_unless_it_leads_to_a_secret(panel, repo, review):
+    (repo.root / "AGENTS.md").symlink_to("docs/agents.md")
+    (repo.root / "REVIEW.md").symlink_to(".env")
+    rules = "```\n# Review\nNot this.\n```\n## 4. Review guidelines ##\nMind the tax.\n## Style\nNor this.\n"
+    repo.commit({"docs/agents.md": rules, ".env": "Private words\n"})
+    repo.commit({"a.py": "x = 1\n"})
+    review(commit="HEAD", providers=["openai"])
+    shown = panel.calls[0].system
+    assert [text in shown for text in ("Mind the tax.", "Not this.", "Nor this.", "Private")] == [True, *[False] * 3]

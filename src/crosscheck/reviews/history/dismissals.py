@@ -1,10 +1,13 @@
 """Dismissals in a file that is committed, for teammates and CI."""
 
+import codecs
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.reviews.finding import CodeLine, Finding, Severity, Verification
 from crosscheck.settings import layers
 from crosscheck.system.files import confine, write_atomically
@@ -52,15 +55,30 @@ class Dismissal(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def parse(content: bytes) -> list[Dismissal]:
-    return layers.convert(FILE_NAME, layers.decode_json(FILE_NAME, content), list[Dismissal], "findings")
+    return [dismissal for dismissal, _ in _entries(content)]
 
 
 def share(root: Path, finding: Finding) -> Path:
     """Adds a dismissed finding to the file, or takes any other out of it."""
     path = confine(root, FILE_NAME)
-    kept = [each for each in (parse(layers.read_config_file(path)) if path.exists() else []) if each.id != finding.id]
+    entries = _entries(layers.read_config_file(path)) if path.exists() else []
+    kept = [(each, written) for each, written in entries if each.id != finding.id]
     if finding.status == "dismissed":
-        kept.append(Dismissal.of(finding))
-    kept.sort(key=lambda each: (each.file or "", each.id))  # so that two people's additions rarely conflict
-    write_atomically(path, msgspec.json.format(msgspec.json.encode(kept)) + b"\n")
+        kept.append((new := Dismissal.of(finding), new))
+    kept.sort(key=lambda pair: (pair[0].file or "", pair[0].id))  # so that two people's additions rarely conflict
+    content = msgspec.json.format(msgspec.json.encode([written for _, written in kept])) + b"\n"
+    if len(content) > layers.MAX_CONFIG_BYTES:  # no review could read it
+        message = f"{FILE_NAME} would be larger than {layers.MAX_CONFIG_BYTES:,} bytes."
+        raise CrosscheckError(ErrorCode.TOO_LARGE, message, "Delete the entries whose code has gone.")
+    write_atomically(path, content)
     return path
+
+
+def _entries(content: bytes) -> list[tuple[Dismissal, Any]]:
+    """Each also as it was written, since people add keys of their own."""
+    try:
+        written = layers.decode_json(FILE_NAME, content) if content.removeprefix(codecs.BOM_UTF8).strip() else []
+        return list(zip(layers.convert(FILE_NAME, written, list[Dismissal], "findings"), written, strict=True))
+    except CrosscheckError as error:
+        hint = "Correct it. Reviews read the copy that is committed in their base."
+        raise CrosscheckError(error.code, error.message, hint) from error

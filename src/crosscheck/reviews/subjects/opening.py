@@ -1,6 +1,7 @@
 """Opens what is to be reviewed: a change, plans, a snippet, or just the checkout."""
 
 import os
+import posixpath
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from msgspec import Struct
 from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.fan_out import both
 from crosscheck.engine.run import Run
+from crosscheck.engine.secrets import is_secret_file
 from crosscheck.engine.snapshot import State
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.reviews.history import dismissals
@@ -21,7 +23,7 @@ from crosscheck.reviews.subjects.subject import Subject
 from crosscheck.settings import layers
 from crosscheck.system import http
 from crosscheck.system.files import is_inside
-from crosscheck.system.git import Git
+from crosscheck.system.git import LINK_MODE, Git
 from crosscheck.system.idle import when_idle
 
 
@@ -63,7 +65,7 @@ async def open_change(run: Run, scope: Scope, paths: Sequence[str], rule_files: 
         )
     shared = base.pop(dismissals.FILE_NAME, None)
     series = (str(scope), span.base, branch.stdout.decode(errors="replace"), *paths)
-    rules = base if span.head else await _in_checkout(git, rule_files)
+    rules = await _through_links(git, span.base, base) if span.head else await _in_checkout(git, rule_files)
     return Opened(Subject(git, change, run.own_keys), str(scope), series, shared, rules)
 
 
@@ -106,6 +108,16 @@ def _use_settings_of_base(run: Run, change: Change) -> None:
                 f"That is the copy in the base, {change.span.base[:12]}: correct it there, or review uncommitted work."
             )
             raise CrosscheckError(error.code, error.message, hint) from error
+
+
+async def _through_links(git: Git, commit: str, files: dict[str, bytes]) -> dict[str, bytes]:
+    """Git holds a link as the name that it leads to, and AGENTS.md is often one."""
+    listed = await git.output("--literal-pathspecs", "ls-tree", "-z", commit, "--", *files) if files else b""
+    links = [entry.partition("\t")[2] for entry in os.fsdecode(listed).split("\0") if entry.startswith(LINK_MODE)]
+    targets = {name: posixpath.normpath(posixpath.join(name, "..", os.fsdecode(files[name]))) for name in links}
+    readable = [each for each in targets.values() if not (each.startswith("..") or is_secret_file(each))]
+    linked = await git.read_blobs(commit, readable)
+    return files | {name: linked.get(target, b"") for name, target in targets.items()}
 
 
 async def _in_checkout(git: Git, names: Sequence[str]) -> dict[str, bytes]:

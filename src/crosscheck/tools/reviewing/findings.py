@@ -75,6 +75,7 @@ async def findings(
 
 def _decided(finding: Finding, decision: Decision, reason: str) -> Finding:
     accepted = decision == "accepted"
+    reason = reason or (finding.reason if finding.decision == decision else "")
     counts = accepted and finding.since_last != "fixed"
     return replace(
         finding, status="confirmed" if accepted else "dismissed", open=counts, decision=decision, reason=reason

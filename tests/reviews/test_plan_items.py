@@ -73,6 +73,7 @@ def test_any_plan_gives_distinct_requirements_on_real_lines_or_a_clear_error(lin
         "## Search criteria\n- One\n## Update requirements.txt\n- Two",
         "# Work\n- One\n- Two\n# Out of scope\n- No",
         "Requirements\n------------\na) One\nb) Two\n\nRisks\n-----\n- No",
+        "-\xa0One\n-\xa0Two\n##\xa0Non\xa0goals\n- No",
         "## Requirements\n1.1 One\n1.2 Two",
         "**REQ-AUTH-1: One**\nWhy.\n\n**REQ-AUTH-2: Two**\nWhy.",
         "- One\n\n```inline```\n\n- Two",

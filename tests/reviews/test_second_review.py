@@ -161,6 +161,9 @@ def test_a_secret_that_is_taken_out_is_fixed(panel, repo, review):
     repo.write({"keys.py": f"KEY = '{AWS_KEY}'\n"})
     (secret,) = review().findings
     assert [(finding.id, finding.since_last) for finding in review().findings] == [(secret.id, "still_open")]
+    repo.write({"keys.py": f"KEY = '{AWS_KEY}'\n".encode("utf-16")})
+    unread = review()
+    assert (unread.fixed, [finding.id for finding in unread.findings]) == ([], [secret.id])
     repo.write({"keys.py": "KEY = load()\n"})
     assert [finding.id for finding in review().fixed] == [secret.id]
 

@@ -93,3 +93,13 @@ def test_tests_cannot_be_enabled_without_a_sandbox(configure, cli):
     refused = cli("setup", "--enable-tests")
     assert refused.code == 2 and "bubblewrap" in refused.err
     assert "tests" not in Path(os.environ["CROSSCHECK_CONFIG"]).read_text()
+
+
+def test_failed_tests_are_not_fixed_by_not_running_them(approved, project, review):
+    approved("false")
+    [failure] = review(kind="tests").findings
+    listing(project, "true")
+    again = review(kind="tests")
+    assert (again.test_execution.outcome, again.verdict, again.fixed) == ("policy_blocked", "needs-fixes", [])
+    approved("true")
+    assert [each.id for each in review(kind="tests").fixed] == [failure.id]

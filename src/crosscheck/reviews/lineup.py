@@ -13,6 +13,7 @@ from crosscheck.engine.panel import (
     refuse_unrecognised,
     require_members,
     resolve,
+    strongest_first,
     warn_of_left_out,
     wish_of,
 )
@@ -30,6 +31,11 @@ class Lineup(Struct, frozen=True):
     @property
     def everyone(self) -> list[Panelist]:
         return [*self.reviewers, *([self.judge] if self.judge else [])]
+
+
+def able_to_answer(run: Run, panel: Sequence[Panelist]) -> list[Panelist]:
+    """Those who take a prompt, strongest first."""
+    return [each for each in strongest_first(run, panel) if each.backend.traits.evidence_class != "diff-only"]
 
 
 def reviewers_wish(run: Run, role: str | None = "code") -> Wish:

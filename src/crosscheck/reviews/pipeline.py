@@ -136,7 +136,8 @@ class Pipeline:
         self._requirements, unmet = self._reviewers.requirements()
         groups = merge(self._own_reports + reports) + unmet
         if self._memo:
-            self._sequel = reconcile(groups, self._memo, self._reviewers.answers(self._requirements), self._grounder)
+            answers = self._reviewers.answers(self._requirements, self._tests)
+            self._sequel = reconcile(groups, self._memo, answers, self._grounder)
             groups = self._sequel.groups
         counts = {each.voice: 0 for each in self._reviewers.answered}
         for report in (report for group in groups for report in group.reports if not report.established):

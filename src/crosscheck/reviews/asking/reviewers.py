@@ -20,7 +20,7 @@ from crosscheck.reviews.finding import Group
 from crosscheck.reviews.history.memo import Memo
 from crosscheck.reviews.history.sequel import Answers
 from crosscheck.reviews.lineup import Lineup
-from crosscheck.reviews.result import Coverage, Requirement, Skipped
+from crosscheck.reviews.result import Coverage, Requirement, Skipped, TestExecution
 from crosscheck.reviews.subjects.ground import Grounder
 
 _LISTED_FILES = 50
@@ -91,12 +91,13 @@ class Reviewers:
         made = Counter({each.panelist.name: len(each.reports()) for each in self.all})
         return requirements, unmet(self._plan, requirements, [each.panelist for each in self.all], made)
 
-    def answers(self, requirements: Sequence[Requirement]) -> Answers:
+    def answers(self, requirements: Sequence[Requirement], tests: TestExecution | None) -> Answers:
         said = {(id_, each.panelist.name): answer for each in self.all for id_, answer in each.rechecks().items()}
         coverage = self.coverage()
         outstanding = {each.text for each in requirements if each.status != "implemented"}
         edited = self._subject.files.keys() - set(coverage.carried_over)
-        return Answers(said, edited, {each.file for each in coverage.missed}, outstanding)
+        tested = tests is not None and tests.outcome in ("passed", "failed")
+        return Answers(said, edited, {each.file for each in coverage.missed}, outstanding, tested)
 
     def _announce(self, estimates: list[Estimate], target: str) -> None:
         subject, judge = self._subject, self._judge

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
-_HASHES = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
+_HASHES = re.compile(r" {0,3}(#{1,6})\s+(.*)")
 _UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")
 _CODE_FENCE = re.compile(r"\s*(?:(?:[-*+]|\d{1,3}[.)]) +)?(`{3,}+(?!.*`)|~{3,})")
 _FRONTMATTER = re.compile(r"---[ \t]*\n.*?\n---[ \t]*(?:\n|\Z)", re.DOTALL)
@@ -47,7 +47,7 @@ def section(text: str, is_its_title: Callable[[str], object]) -> list[str]:
 
 def _heading(before: str, line: str, after: str) -> Heading | None:
     if hashes := _HASHES.match(line):
-        return Heading(len(hashes[1]), hashes[2].strip().rstrip("#").rstrip())
+        return Heading(len(hashes[1]), " ".join(hashes[2].split()).rstrip("# "))
     if _UNDERLINE.fullmatch(after) and not before.strip() and re.match(r"(?!\d+[.)] .*[.;]$)\w", line):
         return Heading(1 if after.startswith("=") else 2, line.strip())
     return None

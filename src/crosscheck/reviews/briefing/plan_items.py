@@ -13,10 +13,10 @@ from crosscheck.reviews.briefing.outline import Heading, frontmatter, prose_line
 
 MAX_REQUIREMENTS = 200
 
-_ITEM = re.compile(r"\s*(?:[-*+•]|(?:\d{1,3}|[a-z])[.)]|(?:\d{1,3}\.){1,4}\d{1,3}\.?)[ \t]+(?:\[[ xX]\][ \t]*)?(\S.*)")
+_ITEM = re.compile(r"\s*(?:[-*+•]|(?:\d{1,3}|[a-z])[.)]|(?:\d{1,3}\.){1,4}\d{1,3}\.?)\s+(?:\[[ xX]\]\s*)?(\S.*)")
 _OWN_ID = re.compile(
     r"[*_`\[]*(?P<id>(?P<series>(?:[A-Z]{1,12}-){0,2}[A-Z]{1,12})(?P<dash>[-_])?\d{1,4}(?:\.\d+)*)[*_`\]]*"
-    r"(?P<stop>[:.)][*_]*| [-–—])? +(?P<text>\S.*)"
+    r"(?P<stop>[:.)][*_]*|\s[-–—])?\s+(?P<text>\S.*)"
 )
 _STEP = re.compile(r"\W*(step|task|milestone) \d", re.IGNORECASE)
 # A line that does a heading's job: in bold, ending in a colon, or an opening tag such as <success_criteria>.

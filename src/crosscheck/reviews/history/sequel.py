@@ -31,6 +31,8 @@ class Answers(Struct, frozen=True):
     unreviewed: Set[str]
     outstanding: Set[str]
     """The plan's requirements that are not known to be implemented."""
+    tested: bool
+    """The project's tests ran to a result."""
 
 
 class Sequel(Struct, frozen=True):
@@ -95,8 +97,9 @@ class _Follower:
 
     def _carry(self, finding: Finding, report: Report, now: Report | None) -> Report | None:
         answers, file = self._answers, (now or report).claim.file
-        if report.established:
-            return None  # it would have been found again
+        if report.established:  # a secret, or with no file a failure of the tests
+            would_be_found_again = file not in answers.unreviewed if file else answers.tested
+            return None if would_be_found_again else report
         if report.requirement:
             return (now or report) if report.requirement in answers.outstanding else None
         if file in self._reverted and file not in answers.unreviewed:

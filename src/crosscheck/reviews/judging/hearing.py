@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.reply import Attempt
-from crosscheck.engine.panel import strongest_first
 from crosscheck.engine.run import Run
 from crosscheck.reviews.finding import Finding, Group, Proof
 from crosscheck.reviews.history.memory import Memory
 from crosscheck.reviews.judging.belief import Electorate
 from crosscheck.reviews.judging.standing import ranked
+from crosscheck.reviews.lineup import able_to_answer
 from crosscheck.reviews.result import Seat
 from crosscheck.reviews.subjects.ground import Grounder
 
@@ -44,7 +44,7 @@ class Hearing:
         from crosscheck.reviews.judging.examine import CrossExaminer
         from crosscheck.reviews.judging.judge import judge
 
-        able = [each for each in strongest_first(self._run, panel) if each.backend.traits.evidence_class != "diff-only"]
+        able = able_to_answer(self._run, panel)
         bench = able + ([named_judge] if named_judge and named_judge.name not in (each.name for each in able) else [])
         if not (bench and self.has_cases):
             return

@@ -12,7 +12,6 @@ from crosscheck.backends.backend import Prompt
 from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.reply import Reply, in_turn
 from crosscheck.engine.fan_out import together
-from crosscheck.engine.panel import strongest_first
 from crosscheck.engine.prompting import fence
 from crosscheck.engine.run import Run
 from crosscheck.engine.shell import Shell
@@ -22,6 +21,7 @@ from crosscheck.errors import CrosscheckError
 from crosscheck.reviews.finding import Finding, Proof, Severity
 from crosscheck.reviews.judging import dossier
 from crosscheck.reviews.judging.hearing import Hearing
+from crosscheck.reviews.lineup import able_to_answer
 from crosscheck.reviews.prompts import review_prompt
 from crosscheck.reviews.running.experiment import Experiment, as_observed
 from crosscheck.reviews.running.variants import Edit, comment_mark, variants_of
@@ -64,11 +64,7 @@ async def prove(
         return
     if len(cases) > MAX_PROOFS:
         run.warn(f"Scripts were written for only the first {MAX_PROOFS} of {len(cases):,} findings.")
-    able = [
-        each
-        for each in strongest_first(run, [*panel, *filter(None, [judge])])
-        if each.backend.traits.evidence_class != "diff-only"
-    ]
+    able = able_to_answer(run, [*panel, *filter(None, [judge])])
     if not able:
         run.warn("No finding was put to the proof, since no panelist who takes a prompt had answered.")
         return

@@ -22,7 +22,7 @@ _FAULTS = [
     {"text": '{"able_to_review": true, "findings": ['},
     {"text": '{"able_to_review": false, "summary": "No.", "findings": []}'},
     {"text": "[null]"},
-    {"delay": 3600},
+    *[{"delay": 3600}] * 3,
 ]
 _STREAM_FAULTS = [{"ending": ending} for ending in ("truncated", "refusal", "error", "cut", "drop")] * 2
 

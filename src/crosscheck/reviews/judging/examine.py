@@ -166,7 +166,7 @@ class CrossExaminer:
 
     def _vote(self, examiner: Panelist, group: Group, testimony: Testimony) -> Vote:
         stance, reason, quote = testimony.answer, testimony.reason.strip(), testimony.quote or ""
-        file = self._grounder.file_quoted(quote, testimony.file, group.lead.claim.file)
+        file = self._grounder.file_quoted(quote, testimony.file, group.lead.claim.file) if quote else None
         if stance is Stance.REFUTED and file is None:
             stance, reason = Stance.UNSURE, f"Disagreed, but quoted nothing that is in the code. {reason}"
         independent = _is_independent(examiner, group)

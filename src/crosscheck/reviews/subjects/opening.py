@@ -1,5 +1,6 @@
 """Opens what is to be reviewed: a change, plans, a snippet, or just the checkout."""
 
+import asyncio
 import os
 import posixpath
 from collections.abc import Mapping, Sequence
@@ -66,7 +67,8 @@ async def open_change(run: Run, scope: Scope, paths: Sequence[str], rule_files: 
     shared = base.pop(dismissals.FILE_NAME, None)
     series = (str(scope), span.base, branch.stdout.decode(errors="replace"), *paths)
     rules = await _through_links(git, span.base, base) if span.head else await _in_checkout(git, rule_files)
-    return Opened(Subject(git, change, run.own_keys), str(scope), series, shared, rules)
+    subject = await asyncio.to_thread(Subject, git, change, run.own_keys)  # masking much would hold up a server
+    return Opened(subject, str(scope), series, shared, rules)
 
 
 async def open_checkout(run: Run, documents: Sequence[SourceFile] = (), rule_files: Sequence[str] = ()) -> Opened:

@@ -66,11 +66,12 @@ def test_failures_are_reasons_and_keep_nothing(site, allow, repo, call):
         "/large": bytes(10_001),
         "/packed": (200, {"content-encoding": "gzip"}, packed),
         "/twice": (200, {"content-encoding": "gzip, gzip"}, gzip.compress(packed)),
+        "/part": (206, {}, b"some"),
         "/cut": (200, {"content-length": 100}, b"short"),
     }
     allow(site.url, max_bytes=10_000)
     reasons = {"loop": "more than 10", "large": "larger", "packed": "larger", "twice": "compressed", "cut": "failed"}
-    for path, reason in (reasons | {"missing": "answered 404"}).items():
+    for path, reason in (reasons | {"missing": "answered 404", "part": "answered 206"}).items():
         assert reason in call("fetch", f"{site.url}/{path}").reason
     assert not (repo.root / ".crosscheck/evidence").exists()
 

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import os
 import sqlite3
 import subprocess
 from pathlib import Path
@@ -86,11 +87,14 @@ def test_when_no_model_answers_it_is_an_error(panel, refusal):
         ("a.txt", b"one\r\n2\r\n", b"one\r\ntwo\r\n"),
         ("a.txt", b"one\n2", b"one\ntwo"),
         ("a.txt", b"\xef\xbb\xbftwo\r\n", b"\xef\xbb\xbfone\r\ntwo\r\n"),
+        ("a.txt", b"one\r\n2\n3\n", b"one\r\ntwo\n"),
+        ("a.txt", b"[REDACTED_KEY]\n", b"one\ntwo\n"),
         ("a.txt", b"", b"one\ntwo\n"),
         ("new folder/é.txt", None, b"one\ntwo\n"),
     ],
 )
 def test_the_patch_applies_and_keeps_the_files_conventions(panel, repo, call, name, before, after):
+    (Path.home() / ".gitconfig").write_text("[diff]\nnoprefix = true\n[color]\nui = always\n")
     if before is not None:
         (repo.root / name).write_bytes(before)
     answers(panel, "one\ntwo")
@@ -134,7 +138,7 @@ def test_any_patch_applies(tmp_path, before, ends, cut, after):
     (tmp_path / "f").write_bytes(content.encode())
     proposal = "\n".join([*after, "z"])
     target = Target("f", "f", tmp_path / "f", content)
-    if patch := patch_for(target, target.text, proposal):
+    if patch := asyncio.run(patch_for(target, target.text, proposal, os.environ)):
         subprocess.run(["git", "apply"], input=patch.encode(), cwd=tmp_path, check=True, capture_output=True)
     assert (tmp_path / "f").read_bytes().decode().replace("\r\n", "\n") == proposal + "\n" * (not cut)
 

@@ -103,7 +103,7 @@ async def _obtain(run: Run, given: str, refresh: bool) -> _Copy:
                 return _Copy(record, body, folder / record.sha256, True)
 
     visit = await egress.visit("GET", url, seconds=run.settings.fetch.timeout_s)
-    if not 200 <= visit.status < 300:
+    if visit.status not in (200, 203):  # the other successes are a part of a page, or a bot check in its place
         raise NotFetched(f"The server answered {visit.status}.", "Check the address.", status=visit.status)
     digest = hashlib.sha256(visit.body).hexdigest()
     record = Kept(list(map(str, visit.route)), time.time(), visit.status, visit.content_type, digest)

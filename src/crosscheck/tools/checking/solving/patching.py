@@ -1,8 +1,14 @@
-"""Turns a file's whole new content into the patch that `git apply` takes."""
+"""Turns a file's whole new content into the patch that `git apply` takes.
+
+Git does the comparing, since difflib takes minutes over lines that repeat. Neither side holds a secret.
+"""
 
 import re
-from difflib import SequenceMatcher, unified_diff
+from collections import defaultdict, deque
+from collections.abc import Mapping
 
+from crosscheck.system.git import Git
+from crosscheck.system.temporary import TemporaryFolder
 from crosscheck.tools.targets.target import Target
 
 _PLACEHOLDER = "[REDACTED_"
@@ -12,43 +18,43 @@ class NoPatchError(Exception):
     pass
 
 
-def patch_for(target: Target, shown: str, proposal: str) -> str:
-    """`shown` is the file's text as the model saw it, with secrets masked.
-
-    Empty if nothing changes. The file keeps its line endings, its BOM and its lack of a final newline.
-    """
-    old, seen = _lines(target.content or ""), [line.removesuffix("\n") for line in _lines(shown)]
-    new = _rewritten(target, seen, proposal.split("\n"))
-    secret = {line for line, masked in zip(old, seen, strict=False) if masked not in line}
-    for context in (3, 2, 1):  # git needs at least one line
-        hunks = list(unified_diff(old, new, n=context))[2:]
-        if not any(line[1:] in secret for line in hunks):
-            ended = (line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in hunks)
-            return _header(target) + "".join(ended) if hunks else ""
+async def patch_for(target: Target, shown: str, proposal: str, variables: Mapping[str, str]) -> str:
+    """`shown` is the file's text as the model saw it, with secrets masked. Empty if nothing changes."""
+    with TemporaryFolder("patch") as folder:
+        for name, text in zip(("old", "new"), _as_stored(target, shown, proposal), strict=True):
+            (folder / name).write_bytes(text.encode())
+        git = Git(folder, variables).without_user_config(folder)
+        for context in (3, 2, 1):  # git needs at least one line
+            compared = await git.attempt("diff", "--no-index", "--text", f"--unified={context}", "old", "new")
+            hunks = re.sub(r"(?m)^(@@ .*? @@).*", r"\1", compared.stdout.decode().partition("\n+++ b/new\n")[2])
+            if compared.exit_code and not hunks:
+                raise git.failure(compared)
+            marks = {line[0] for line in hunks.split("\n") if _PLACEHOLDER in line}
+            if "+" in marks:
+                raise NoPatchError("it would write the placeholder of a masked secret into the file")
+            if not marks or shown == target.text:
+                return hunks and _header(target) + hunks
     raise NoPatchError("it would show a line that holds a secret, since the change is on or next to one")
 
 
-def _rewritten(target: Target, seen: list[str], wanted: list[str]) -> list[str]:
-    content, ending = target.content or "", target.line_ending
-    kept = [line if line.endswith("\n") else line + ending for line in _lines(content.removeprefix(target.bom))]
-    new: list[str] = []
-    for change, start, end, first, last in SequenceMatcher(None, seen, wanted).get_opcodes():
-        if change != "equal" and _PLACEHOLDER in "".join(wanted[first:last]):
-            raise NoPatchError("it would write the placeholder of a masked secret into the file")
-        new += kept[start:end] if change == "equal" else [line + ending for line in wanted[first:last]]
-    text = target.bom + "".join(new)
-    return _lines(text if not content or content.endswith("\n") else re.sub(r"\r?\n\Z", "", text))
+def _as_stored(target: Target, shown: str, proposal: str) -> tuple[str, str]:
+    """Both texts with the file's BOM and line endings, and without a final newline if it has none."""
+    *whole, unended = shown.split("\n")
+    old = list(zip(whole, re.findall(r"\r?\n", target.content or ""), strict=True))
+    endings, usual = defaultdict[str, deque[str]](deque), target.line_ending
+    for line, ending in old:
+        endings[line].append(ending)
+    new = "".join(line + (endings[line].popleft() if endings[line] else usual) for line in proposal.split("\n"))
+    return (
+        target.bom + "".join(line + ending for line, ending in old) + unended,
+        target.bom + (re.sub(r"\r?\n\Z", "", new) if unended else new),
+    )
 
 
 def _header(target: Target) -> str:
     before, after = (_quoted(f"{side}/{target.name}") for side in "ab")
     origin = f"--- {before}" if target.content is not None else "new file mode 100644\n--- /dev/null"
     return f"diff --git {before} {after}\n{origin}\n+++ {after}\n"
-
-
-def _lines(text: str) -> list[str]:
-    """As git counts them: str.splitlines also breaks at form feeds and the like."""
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
 def _quoted(path: str) -> str:

@@ -1,6 +1,5 @@
 """Propose, verify, retry."""
 
-import asyncio
 from collections import deque
 from pathlib import Path
 from typing import Annotated, Unpack
@@ -171,9 +170,9 @@ def _with_opening(old: str, new: str) -> str:
 
 async def _patch(run: Run, target: Target, proposal: str) -> str | None:
     try:
-        return await asyncio.to_thread(patch_for, target, run.mask(target.text), proposal)
-    except NoPatchError as why:
-        run.warn(f"There is no patch: {why}. Make the change by hand.")
+        return await patch_for(target, run.mask(target.text), proposal, run.env.variables)
+    except (NoPatchError, CrosscheckError, OSError) as why:  # the caller still gets the solution
+        run.warn(f"There is no patch: {str(why).rstrip('.')}. Make the change by hand.")
         return None
 
 

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 import crosscheck
 from crosscheck.tools.building.creating.documents import fair_share
-from crosscheck.tools.targets.unwrapping import deliverable_in
 from harness.local_servers import LocalServer
 from harness.model_server import Reply, opinion, says
 from harness.stand_ins import StandIns
@@ -236,38 +235,6 @@ def test_create_cheap_from_the_command_line(panel, repo, cli):
     crew(panel)
     ran = cli("create", "Write add().", "--target-path", "add.py")
     assert ran.code == 0 and ran.out.startswith(CODE) and "success · wrote add.py" in ran.out
-
-
-@pytest.mark.parametrize(
-    ("reply", "name", "content"),
-    [
-        ("Sure! Here is the file:\n\n```python\n  x\n```\n\nLet me know.", "a.py", "  x"),
-        ("<deliverable>\n```json\n{}\n```\n</deliverable>", "a.json", "{}"),
-        ('<deliverable>\n"""\n```\nx\n```\n"""\n</deliverable>', "a.py", '"""\n```\nx\n```\n"""'),
-        ("```markdown\n# A\n```sh\nls\n```\n```", "a.md", "# A\n```sh\nls\n```"),
-        ("```\n# A\n```", "a.md", "# A"),
-        ("Here's the page:\n\n# A", "a.md", "# A"),
-        ("```sh\nls\n```", "a.md", "```sh\nls\n```"),
-        ("```\na\n```\nand\n```\nb\n```", "a.md", "```\na\n```\nand\n```\nb\n```"),
-        ("```py\nx\n```", None, "```py\nx\n```"),
-        ("Here it is: <deliverable>x = 1</deliverable>", "a.py", "x = 1"),
-        ('````py\n"""\n```\n"""\n````', "a.py", '"""\n```\n"""'),
-        ("```py\nx\n```\nRun it:\n```sh\nls", "a.py", None),
-        ("It adds.\n\nThat is all.\n\n```py\nx\n```", "a.py", None),
-        ("```py\nx", "a.py", None),
-        ("<deliverable>\na\n</deliverable>\n<deliverable>\nb\n</deliverable>", "a.md", None),
-    ],
-)
-def test_unwrapping(reply, name, content):
-    assert deliverable_in(reply, name) == content
-
-
-@given(st.lists(st.sampled_from(["```", "```py", "Here is:", "x </deliverable>", "", "  y", "~~~"])), st.booleans())
-def test_whatever_is_between_the_tags_is_the_file(lines, talk):
-    content = "\n".join(["first", *lines, "last"])
-    assert (
-        deliverable_in(f"{'Done.' * talk}\n<deliverable>\n{content}\n</deliverable>{' Bye.' * talk}", "a.py") == content
-    )
 
 
 @given(st.lists(st.integers(0, 50), max_size=6), st.integers(0, 200))

@@ -15,8 +15,9 @@ from crosscheck.engine.run import Run
 from crosscheck.engine.wording import shortened
 from crosscheck.errors import CrosscheckError, as_crosscheck_error
 from crosscheck.settings.model import provider_of
-from crosscheck.tools.building.arguments import CheapMode, CreateArgs, Instruction
+from crosscheck.tools.building.arguments import CheapMode
 from crosscheck.tools.building.creating.appraisal import Appraisal
+from crosscheck.tools.building.creating.arguments import CreateArgs, Instruction
 from crosscheck.tools.building.creating.creation import Creation
 from crosscheck.tools.building.creating.documents import ingest
 from crosscheck.tools.building.creating.stages import Crew, Stages, seat_crew

@@ -17,8 +17,8 @@ from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_moderator, seat_panel
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.reviews.result import Review
-from crosscheck.tools.building.arguments import CreateArgs
 from crosscheck.tools.building.creating.appraisal import Appraisal, audit_verdict
+from crosscheck.tools.building.creating.arguments import CreateArgs
 from crosscheck.tools.building.orchestrating.orchestrate import Orchestration, orchestrate
 from crosscheck.tools.checking.auditing.audit import Audit, audit
 from crosscheck.tools.checking.auditing.grading import PASS_MARK

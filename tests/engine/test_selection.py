@@ -34,8 +34,9 @@ def test_a_cli_that_is_logged_out_leaves_the_api_in(server, keys, repo, review):
     assert chosen(review) == ["anthropic"]
 
 
-def test_the_calling_host_is_left_out_while_anyone_else_remains(everything, review, monkeypatch):
-    monkeypatch.setenv("CLAUDECODE", "1")
+@pytest.mark.parametrize("sign", [("CLAUDECODE", "1"), ("CROSSCHECK_HOST", "claude")])
+def test_the_calling_host_is_left_out_while_anyone_else_remains(everything, review, monkeypatch, sign):
+    monkeypatch.setenv(*sign)
     assert chosen(review) == ["codex", "gemini"]
     assert chosen(review, exclude=["codex", "gemini"]) == ["claude"]
 

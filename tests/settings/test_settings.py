@@ -41,8 +41,9 @@ def test_a_file_saved_on_windows_reads_the_same(panel, repo, review):
         (b"a." * 400_000 + b"a = 1", "more than 32 parts"),
         (b"endpoints.a = {base_url = 'x', model = 'm'}\nendpoints.b.base_url = 'x'", "`model` at `endpoints.b`"),
         (b"review.effort = {openai = 'low', xai = 'hihg'}", "'hihg' at `review.effort.xai`"),
+        (b"providers = [" + b"'openai:m'," * 51 + b"]", "length <= 50 at `providers`"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_an_invalid_file_names_itself_and_the_cause(panel, repo, review, content, named):
     repo.write({"crosscheck.toml": content})
@@ -143,3 +144,9 @@ def test_a_variable_that_cannot_work_is_named(keys, confer, monkeypatch, name, v
 def test_a_usual_slip_gets_its_remedy(configure, refusal, content, remedy):
     configure(content)
     assert refusal("list_providers").hint == remedy
+
+
+def test_a_setting_under_a_misspelt_provider_is_not_dropped_in_silence(configure, call):
+    configure('models = {OpenAI = "o3", colleagues = "x"}')
+    (warning,) = call("list_providers").warnings
+    assert warning == "'OpenAI' in models is no provider's name, so it has no effect. Did you mean `openai`?"

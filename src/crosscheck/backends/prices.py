@@ -15,7 +15,8 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from crosscheck.settings import layers
+from crosscheck.settings import config_files
+from crosscheck.settings.model import provider_of
 from crosscheck.system.files import write_atomically
 from crosscheck.system.idle import when_idle
 
@@ -25,7 +26,7 @@ FLAT_USD_PER_MTOK = (5.0, 25.0)
 _REMEMBER_SECONDS = 7 * 86_400
 
 Tier = Literal["low", "med", "high"]
-_Rate = Annotated[float, Meta(ge=0)]
+_Rate = Annotated[float, Meta(ge=0, le=1e6)]
 
 
 class Tokens(Struct, frozen=True):
@@ -70,6 +71,7 @@ class Prices:
     def __init__(self, cache_folder: Path, own: object = None, source: str = "the pricing") -> None:
         """`own` is what a pricing file holds."""
         self._own, self.tiers = ({}, {}) if own is None else _parse_pricing(source, own)
+        self.own_providers = {provider for provider, _ in self._own}
         self._memo_path = cache_folder / "listings.json"
         self._memo: dict[str, tuple[float, Listing]] | None = None
         self._warming = False
@@ -141,9 +143,14 @@ def _published_cost(price_id: str, model: str, tokens: Tokens) -> float | None:
 
 def _parse_pricing(source: str, data: object) -> tuple[dict[tuple[str, str], _OwnPrice], dict[Tier, list[TierModel]]]:
     if not isinstance(data, dict):
-        raise layers.invalid_file(source, "expected an object of providers")
+        raise config_files.invalid_file(source, "expected an object of providers")
     by_provider = {provider: models for provider, models in data.items() if not provider.startswith("_")}
-    own = layers.convert(source, by_provider, dict[str, dict[str, _OwnPrice]], "panelists")
-    tiers = layers.convert(source, {"_tiers": data.get("_tiers", {})}, dict[str, dict[Tier, _OwnTier]], "panelists")
-    prices = {(provider.lower(), model): price for provider in own for model, price in own[provider].items()}
-    return prices, {tier: each.models for tier, each in tiers["_tiers"].items()}
+    own = config_files.convert(source, by_provider, dict[str, dict[str, _OwnPrice]], "panelists")
+    tiers = config_files.convert(
+        source, {"_tiers": data.get("_tiers", {})}, dict[str, dict[Tier, _OwnTier]], "panelists"
+    )
+    prices = {(provider_of(provider), model): price for provider in own for model, price in own[provider].items()}
+    return prices, {
+        tier: [TierModel(provider_of(each.provider), each.model) for each in listed.models]
+        for tier, listed in tiers["_tiers"].items()
+    }

@@ -6,8 +6,8 @@ from crosscheck.backends.lanes.discovery import lane_backends, lane_flags
 from crosscheck.backends.local.servers import LOCAL_FLAGS, local_backends
 from crosscheck.backends.prices import Prices
 from crosscheck.backends.vendors import VENDORS, compatible_vendor
+from crosscheck.settings.config_files import invalid_file
 from crosscheck.settings.environment import Environment
-from crosscheck.settings.layers import invalid_file
 from crosscheck.settings.model import Settings
 from crosscheck.system.http import Http
 

@@ -9,7 +9,7 @@ from crosscheck.engine.runtime import Runtime
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.render.as_json import for_stdout
 from crosscheck.render.page import inert
-from crosscheck.settings import layers, trust
+from crosscheck.settings import config_files, layers, trust
 from crosscheck.system.files import confine
 
 _QUESTION = "These may then send your code to other hosts, raise your limits and name test commands. Trust them?"
@@ -20,7 +20,7 @@ def trust_project(repo: str | None, *, ask: bool, as_json: bool) -> None:
     root = runtime.repository_root(repo)
     files = layers.read_project_files(root) if root else {}
     for path in sorted(root.glob(".planning/workstreams/*/config.json")) if root else ():
-        files[path.relative_to(root or "").as_posix()] = layers.read_config_file(confine(root, str(path)))
+        files[path.relative_to(root or "").as_posix()] = config_files.read_config_file(confine(root, str(path)))
     if root is None or not files:
         raise CrosscheckError(
             ErrorCode.NOT_FOUND,

@@ -6,7 +6,7 @@ from typing import Annotated, TypedDict
 from msgspec import Meta, Struct
 
 from crosscheck.errors import CrosscheckError, ErrorCode
-from crosscheck.settings.model import Effort
+from crosscheck.settings.model import Effort, Names
 
 MAX_TEXT_CHARACTERS = 4_000_000
 
@@ -76,7 +76,7 @@ class PanelArgs(ModelArgs, total=False):
     """The same, for an operation that seats a panel."""
 
     providers: Annotated[
-        list[str] | None,
+        Names | None,
         Arg(
             "Who to ask, each as `name` or `name:model`. Default: whoever is detected.",
             "name or name:model",

@@ -15,7 +15,7 @@ from crosscheck.engine.gate import Gate
 from crosscheck.engine.invocation import Emitter, configured_emitter
 from crosscheck.engine.jobs import Jobs
 from crosscheck.errors import CrosscheckError, ErrorCode
-from crosscheck.settings import layers
+from crosscheck.settings import config_files
 from crosscheck.settings.environment import Environment
 from crosscheck.settings.model import Settings
 from crosscheck.store.database import Database, open_database
@@ -84,7 +84,7 @@ class Runtime:
         """A pricing file is read for each call, so that a running server sees it change."""
         if self._has_own_prices or not (path := settings.pricing_path):
             return self._prices
-        own = layers.decode_json(path, layers.read_config_file(Path(path).expanduser()))
+        own = config_files.decode_json(path, config_files.read_config_file(Path(path).expanduser()))
         return Prices(self.env.cache_folder, own, path)
 
     def backends(self, settings: Settings, prices: Prices) -> dict[str, Backend]:

@@ -14,6 +14,7 @@ from crosscheck.engine.snapshot import Snapshot, State
 from crosscheck.engine.storage import Storage
 from crosscheck.errors import CrosscheckError
 from crosscheck.settings import layers
+from crosscheck.settings.keys import misspelt_providers
 from crosscheck.settings.model import Settings
 from crosscheck.store.pins import Pins
 from crosscheck.system.files import confine
@@ -73,7 +74,10 @@ class Surroundings:
 
     @cached_property
     def backends(self) -> dict[str, Backend]:
-        return self.runtime.backends(self.settings, self.prices)
+        backends = self.runtime.backends(self.settings, self.prices)
+        for warning in misspelt_providers(self.settings, self.prices.own_providers, backends, self.env):
+            self.warn(warning)
+        return backends
 
     @cached_property
     def own_keys(self) -> list[str]:

@@ -9,7 +9,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from crosscheck.errors import CrosscheckError, ErrorCode
-from crosscheck.settings import layers
+from crosscheck.settings import config_files
 from crosscheck.settings.keys import Key, dotted, leaves
 
 Changes = Mapping[Key, object]
@@ -18,7 +18,7 @@ Changes = Mapping[Key, object]
 
 def edited(name: str, content: bytes, changes: Changes) -> bytes:
     """The content need only be TOML, so that a change can repair a file that is not valid as settings."""
-    layers.decode_toml(name, content)
+    config_files.decode_toml(name, content)
     before = text = content.decode("utf-8-sig").replace("\r\n", "\n")
     for key, value in changes.items():
         text = _with_change(name, text, key, value)

@@ -1,17 +1,20 @@
 """Settings by their dotted keys."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from msgspec import inspect
 
 from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.settings.environment import Environment
 from crosscheck.settings.mistakes import all_keys, as_written, did_you_mean, type_under
 from crosscheck.settings.model import Settings
 
 Key = tuple[str, ...]
 
+_NAMES_COMPARED = 10
 _PART = r"""(?:"([^"]+)"|([^."\s]+))"""
 
 
@@ -51,3 +54,26 @@ def _no_such_key(key: Key) -> CrosscheckError:
         f"There is no setting called {dotted(key)}.",
         guess or "docs/configuration.md lists every key.",
     )
+
+
+def tables_by_provider(settings: Settings) -> Mapping[Key, Mapping[str, object]]:
+    review = settings.review
+    return {
+        ("models",): settings.models,
+        ("rate_limits",): settings.rate_limits,
+        ("review", "models"): review.models,
+        ("review", "effort"): review.effort,
+        ("review", "max_prompt_tokens_per_reviewer"): review.max_prompt_tokens_per_reviewer,
+    }
+
+
+def misspelt_providers(
+    settings: Settings, priced: Collection[str], known: Collection[str], env: Environment
+) -> Iterator[str]:
+    """Only near misses: a shared file may name a colleague's endpoint, and other programs have `_MODEL` variables."""
+    places = {dotted(key): table for key, table in tables_by_provider(settings).items()}
+    for place, names in (*places.items(), ("the pricing file", priced)):
+        unknown = (name for name in names if name not in known and not env.get(f"{name.upper()}_MODEL"))
+        for name in islice(unknown, _NAMES_COMPARED):
+            if guess := did_you_mean(name, known):
+                yield f"{name[:80]!r} in {place} is no provider's name, so it has no effect. {guess}"

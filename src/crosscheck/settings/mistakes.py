@@ -19,6 +19,7 @@ _WORDING = {
     r"`str` matching regex '^[a-z0-9][a-z0-9_-]{0,39}\\Z'": "up to 40 lower-case letters, digits, - and _",
     "Invalid enum value": "Invalid value",
     " | null`": "`",
+    "got `float`": "got a number with a decimal point",
 }
 _TYPES = {"str": "text", "int": "a whole number", "float": "a number", "bool": "true or false", "array": "a list"}
 

@@ -9,6 +9,8 @@ Effort = Literal["low", "medium", "high", "xhigh", "max"]
 BuiltInLens = Literal["architecture-review", "testing-philosophy", "plan-compliance"]
 CostCapMode = Literal["warn", "enforce", "off"]
 TokenBudget = Annotated[int, Meta(ge=-1)]
+Names = Annotated[list[str], Meta(max_length=50)]
+"""Of panelists."""
 ProviderName = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9_-]{0,39}\Z")]
 
 
@@ -147,7 +149,7 @@ class Roles(Table, frozen=True):
 
 
 class ReviewSettings(Table, frozen=True):
-    default_reviewers: Annotated[list[str], Meta(description="Who reviews when none is named.")] = []
+    default_reviewers: Annotated[Names, Meta(description="Who reviews when none is named.")] = []
     judge: Annotated[str | None, Meta(description="Who judges, instead of the strongest reviewer.")] = None
     models: Annotated[dict[str, str], Meta(description="A provider's model in reviews.")] = {}
     effort: Annotated[dict[str, Effort], Meta(description="A provider's reasoning effort in reviews.")] = {}
@@ -168,7 +170,7 @@ class ReviewSettings(Table, frozen=True):
 
 
 class Settings(Table, frozen=True):
-    providers: Annotated[list[str], Meta(description="The default panel; when empty, everyone who is usable.")] = []
+    providers: Annotated[Names, Meta(description="The default panel; when empty, everyone who is usable.")] = []
     provider_allowlist: Annotated[
         list[str] | None, Meta(description="When set, no call goes to any other provider, whatever its role.")
     ] = None

@@ -13,7 +13,7 @@ from crosscheck.backends.lanes.manifest import Manifest, invalid_manifest, parse
 from crosscheck.backends.lanes.variables import DEPTH_VARIABLE
 from crosscheck.backends.prices import Prices
 from crosscheck.errors import CrosscheckError, ErrorCode
-from crosscheck.settings import layers
+from crosscheck.settings import config_files
 from crosscheck.settings.environment import Environment
 from crosscheck.settings.model import Instance, Settings
 
@@ -49,12 +49,14 @@ def _lane_of(name: str, instance: Instance, manifests: dict[str, Manifest]) -> M
     if manifest is None:
         raise _no_such_lane(f"{key}.cli", instance.cli, manifests)
     if instance.agent and not (manifest.has_agents or "agent" in manifest.placeholders):
-        raise layers.invalid_file("the configuration", f"`{key}.agent` is set, and {manifest.slug} has no agents")
+        raise config_files.invalid_file("the configuration", f"`{key}.agent` is set, and {manifest.slug} has no agents")
     return manifest
 
 
 def _no_such_lane(key: str, slug: str, manifests: dict[str, Manifest]) -> CrosscheckError:
-    return layers.invalid_file("the configuration", f"`{key}` names {slug!r}; the lanes are {', '.join(manifests)}")
+    return config_files.invalid_file(
+        "the configuration", f"`{key}` names {slug!r}; the lanes are {', '.join(manifests)}"
+    )
 
 
 def lane_manifests(env: Environment) -> dict[str, Manifest]:
@@ -73,7 +75,7 @@ def _overlaid(below: dict[str, Manifest], paths: Iterable[Path]) -> dict[str, Ma
     found = dict(below)
     sources: dict[str, Path] = {}
     for path in paths:
-        manifest = parse_manifest(str(path), layers.read_config_file(path))
+        manifest = parse_manifest(str(path), config_files.read_config_file(path))
         if sources.setdefault(manifest.slug, path) != path:
             raise invalid_manifest(str(path), f"{sources[manifest.slug]} has the same `slug`")
         for other in found.values():

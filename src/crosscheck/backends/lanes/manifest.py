@@ -10,7 +10,7 @@ from msgspec import Meta, Struct, field
 
 from crosscheck.backends.backend import EvidenceClass, Joins
 from crosscheck.errors import CrosscheckError
-from crosscheck.settings import layers
+from crosscheck.settings import config_files
 from crosscheck.settings.model import Effort, ProviderName
 
 _PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
@@ -104,14 +104,14 @@ class Manifest(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
 
 @lru_cache(maxsize=64)
 def parse_manifest(source: str, content: bytes) -> Manifest:
-    manifest = layers.convert(source, layers.decode_toml(source, content), Manifest, "lanes")
+    manifest = config_files.convert(source, config_files.decode_toml(source, content), Manifest, "lanes")
     if mistake := _mistake(manifest):
         raise invalid_manifest(source, mistake)
     return manifest
 
 
 def invalid_manifest(source: str, reason: str) -> CrosscheckError:
-    return layers.invalid_file(source, reason, page="lanes")
+    return config_files.invalid_file(source, reason, page="lanes")
 
 
 def _mistake(manifest: Manifest) -> str | None:

@@ -14,11 +14,9 @@ from crosscheck.engine.panel import Panel, refuse_unrecognised
 from crosscheck.engine.run import Run
 from crosscheck.errors import CrosscheckError
 from crosscheck.settings.editing import Changes
-from crosscheck.settings.keys import Key, dotted, leaves, parse_key, type_of
+from crosscheck.settings.keys import Key, dotted, leaves, parse_key, tables_by_provider, type_of
 from crosscheck.settings.model import provider_of
 from crosscheck.system.http import is_http_url
-
-_TABLES_BY_PROVIDER = (("models",), ("rate_limits",), ("review", "models"), ("review", "effort"))
 
 
 class Edit(Struct, frozen=True, kw_only=True):
@@ -86,7 +84,7 @@ def _refuse_unless_known(run: Run, provider: str) -> None:
 
 def _refuse_if_unusable(run: Run, key: Key, value: Any) -> None:
     """What has the right type and still could not work."""
-    for table in _TABLES_BY_PROVIDER:
+    for table in tables_by_provider(run.settings):
         if key[: len(table)] == table:
             _refuse_unless_known(run, key[len(table)])
     if not isinstance(value, str):

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct, convert, to_builtins
 
 from crosscheck.engine.run import Run
-from crosscheck.settings import layers
+from crosscheck.settings import config_files, layers
 from crosscheck.settings.keys import Key, dotted, leaves
 from crosscheck.settings.model import Settings
 
@@ -28,7 +28,7 @@ async def effective_settings(run: Run) -> EffectiveSettings:
     for table in (shown["models"], shown["review"]["models"]):
         for name in [name for name in table if name not in run.backends and run.env.get(f"{name.upper()}_MODEL")]:
             del table[name]
-    user = layers.parse(str(path), layers.read_config_file(path)) if path.exists() else {}
+    user = layers.parse(str(path), config_files.read_config_file(path)) if path.exists() else {}
     written = dict(leaves(user))
     users_own = dict(leaves(to_builtins(convert(user, Settings))))
     without_project = dict(leaves(to_builtins(layers.load(run.env, None, {}).settings)))

@@ -39,8 +39,9 @@ def show_checkup(page: Page, result: "Checkup") -> None:
     if problems := sum(check.status == "problem" for check in result.checks):
         page.line((f"{problems} problem{'s' * (problems > 1)} to fix.", "bad bold"))
     else:
-        untried = "" if result.live else " No model was called; `crosscheck doctor --live` tries each."
-        page.line(("Ready.", "good bold"), (untried, "dim"))
+        untried = "" if result.live else "No model was called; `crosscheck doctor --live` tries each."
+        page.line(("Ready.", "good bold"))
+        page.paragraph(untried, "dim")
 
 
 def show_roles(page: Page, result: "RoleList") -> None:

@@ -4,7 +4,7 @@ from msgspec import Struct, convert
 
 from crosscheck.engine.run import Run
 from crosscheck.events import ignore
-from crosscheck.settings import layers
+from crosscheck.settings import config_files, layers
 from crosscheck.settings.editing import Changes, edited
 from crosscheck.settings.model import Settings
 from crosscheck.system.files import rewrite
@@ -33,7 +33,7 @@ class Draft:
     def __init__(self, run: Run) -> None:
         self._run = run
         self.path = run.env.config_file.absolute()
-        self.content = self._original = layers.read_config_file(self.path) if self.path.exists() else b""
+        self.content = self._original = config_files.read_config_file(self.path) if self.path.exists() else b""
 
     @property
     def changed(self) -> bool:

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 def show_heading(page: Page, title: str, *facts: str | None, style: str = "link bold") -> None:
     page.gap()
-    page.line(("── ", "dim"), (title, style), ("".join(f" · {fact}" for fact in facts if fact), "dim"))
+    told = " · ".join(filter(None, facts))
+    fits = told and len(f"── {title} · {told}") <= page.width
+    page.line(("── ", "dim"), (title, style), (f" · {told}" if fits else "", "dim"))
+    page.paragraph("" if fits else told, "dim", indent=3)
 
 
 def show_answer(page: Page, answer: Answer, *roles: str) -> None:

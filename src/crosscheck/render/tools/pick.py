@@ -10,16 +10,17 @@ _BAR = 20
 
 
 def show_pick(page: Page, result: Pick) -> None:
-    width, best = max(len(each.option) for each in result.ranking), result.ranking[0].weighted_score
+    best = result.ranking[0].weighted_score
     for each in result.ranking:
         filled, style = round((each.weighted_score or 0) * _BAR), "good bold" if each.weighted_score == best else ""
         bar = ("█" * filled, style), ("░" * (_BAR - filled), "dim")
-        page.line(f"{each.rank:>2}. ", (f"{each.option:<{width}}  ", style), *bar, f" {_figure(each.weighted_score)}")
+        page.line(f"{each.rank:>2}. ", (each.option, style or "bold"))
+        page.line("    ", *bar, f" {_figure(each.weighted_score)}")
         page.paragraph(" · ".join(f"{c.criterion} {_figure(c.mean_score)}" for c in each.by_criterion), "dim", indent=4)
     if result.dissent_deltas:
         show_heading(page, "Where the panel disagrees", style="worry bold")
     for delta in result.dissent_deltas:
-        page.line((f"{delta.option}, on {delta.criterion}", "bold"))
+        page.paragraph(f"{delta.option}, on {delta.criterion}", "bold")
         for vote in sorted(delta.providers, key=lambda vote: -vote.score):
             show_item(page, (f"  {vote.score:.2f}", "note"), f"{vote.provider}: {vote.rationale}".removesuffix(": "))
     show_errors(page, "No scores from", result.scoring_errors)

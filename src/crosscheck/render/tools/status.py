@@ -6,15 +6,17 @@ from crosscheck.tools.operating.status import Pong, ProviderList
 
 
 def show_list_providers(page: Page, result: ProviderList) -> None:
-    name_width = max(len(provider.name) for provider in result.providers)
-    model_width = max(len(provider.model or "") for provider in result.providers)
+    width = max(len(provider.name) for provider in result.providers)
     for provider in result.providers:
         state = "on the default panel" if provider.active else provider.reason or "available"
-        page.line(
-            ("● ", "good") if provider.active else ("○ ", "dim"),
-            (f"{provider.name:<{name_width}}  ", "bold" if provider.available else ""),
-            f"{provider.model or '':<{model_width}}  ",
-            (state, "good" if provider.active else "dim"),
+        page.paragraph(
+            " · ".join(filter(None, [provider.model, state])),
+            "" if provider.available else "dim",
+            lead=(
+                f"{'●' if provider.active else '○'} {provider.name:<{width}}  ",
+                "good bold" if provider.active else "",
+            ),
+            hanging=True,
         )
     page.gap()
     show_warnings(page, result.warnings)

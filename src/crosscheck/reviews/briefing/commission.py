@@ -21,7 +21,7 @@ from crosscheck.reviews.subjects import opening, texts
 from crosscheck.reviews.subjects.opening import Opened
 from crosscheck.reviews.subjects.scope import Scope
 from crosscheck.reviews.subjects.source_file import SourceFile
-from crosscheck.settings import layers
+from crosscheck.settings import config_files, layers
 from crosscheck.system.files import confine
 
 if TYPE_CHECKING:
@@ -159,7 +159,7 @@ def _project_files(run: Run, phase: "Phase") -> dict[str, bytes]:
     files = layers.read_project_files(top)
     for path in (phase.root / layers.PLANNING_FILE, phase.planning / "config.json"):
         if path.is_file():
-            files[path.relative_to(top).as_posix()] = layers.read_config_file(confine(top, str(path)))
+            files[path.relative_to(top).as_posix()] = config_files.read_config_file(confine(top, str(path)))
     return files
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.reviews.finding import CodeLine, Finding, Severity, Verification
-from crosscheck.settings import layers
+from crosscheck.settings import config_files
 from crosscheck.system.files import confine, write_atomically
 
 FILE_NAME = "crosscheck-dismissals.json"
@@ -61,14 +61,14 @@ def parse(content: bytes) -> list[Dismissal]:
 def share(root: Path, finding: Finding) -> Path:
     """Adds a dismissed finding to the file, or takes any other out of it."""
     path = confine(root, FILE_NAME)
-    entries = _entries(layers.read_config_file(path)) if path.exists() else []
+    entries = _entries(config_files.read_config_file(path)) if path.exists() else []
     kept = [(each, written) for each, written in entries if each.id != finding.id]
     if finding.status == "dismissed":
         kept.append((new := Dismissal.of(finding), new))
     kept.sort(key=lambda pair: (pair[0].file or "", pair[0].id))  # so that two people's additions rarely conflict
     content = msgspec.json.format(msgspec.json.encode([written for _, written in kept])) + b"\n"
-    if len(content) > layers.MAX_CONFIG_BYTES:  # no review could read it
-        message = f"{FILE_NAME} would be larger than {layers.MAX_CONFIG_BYTES:,} bytes."
+    if len(content) > config_files.MAX_CONFIG_BYTES:  # no review could read it
+        message = f"{FILE_NAME} would be larger than {config_files.MAX_CONFIG_BYTES:,} bytes."
         raise CrosscheckError(ErrorCode.TOO_LARGE, message, "Delete the entries whose code has gone.")
     write_atomically(path, content)
     return path
@@ -77,8 +77,8 @@ def share(root: Path, finding: Finding) -> Path:
 def _entries(content: bytes) -> list[tuple[Dismissal, Any]]:
     """Each also as it was written, since people add keys of their own."""
     try:
-        written = layers.decode_json(FILE_NAME, content) if content.removeprefix(codecs.BOM_UTF8).strip() else []
-        return list(zip(layers.convert(FILE_NAME, written, list[Dismissal], "findings"), written, strict=True))
+        written = config_files.decode_json(FILE_NAME, content) if content.removeprefix(codecs.BOM_UTF8).strip() else []
+        return list(zip(config_files.convert(FILE_NAME, written, list[Dismissal], "findings"), written, strict=True))
     except CrosscheckError as error:
         hint = "Correct it. Reviews read the copy that is committed in their base."
         raise CrosscheckError(error.code, error.message, hint) from error

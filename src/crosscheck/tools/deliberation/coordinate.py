@@ -10,6 +10,7 @@ from crosscheck.engine.operation import operation
 from crosscheck.engine.result import ModelResult, Outcome
 from crosscheck.engine.run import Run
 from crosscheck.engine.wording import names
+from crosscheck.settings.model import Names
 from crosscheck.tools.checking.worker_tools.workers import WorkerArgs, WorkerReport, Workers
 from crosscheck.tools.deliberation.arguments import InjectMemory
 from crosscheck.tools.deliberation.material import briefing
@@ -68,7 +69,7 @@ async def coordinate(
     context: Context = None,
     proposer: Annotated[str | None, Arg("Who proposes. Default: the first panelist.", "", metavar="NAME")] = None,
     critics: Annotated[
-        list[str] | None, Arg("Who criticises. Default: the others.", "", metavar="A,B", commas=True)
+        Names | None, Arg("Who criticises. Default: the others.", "", metavar="A,B", commas=True)
     ] = None,
     synthesizer: Annotated[str | None, Arg("Who sums up. Default: the moderator.", "", metavar="NAME")] = None,
     moderator: Moderator = None,

@@ -109,7 +109,7 @@ def test_doctor_finds_every_problem_at_once(cli, repo, keys, configure):
     repo.write({".crosscheck/db.sqlite": "not a database" * 99})
     ran = cli("doctor", "--json", XAI_API_KEY="${XAI_API_KEY}")
     assert (ran.code, set(problems(ran))) == (1, {"database", "opnai", "gemini", "xai"})
-    assert "Move the file away" in problems(ran)["database"]["remedy"]
+    assert "move it away" in problems(ran)["database"]["remedy"]
     assert "review.judge" in problems(ran)["gemini"]["remedy"]
 
     configure("no_such_key = 1")

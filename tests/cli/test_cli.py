@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from crosscheck.render.page import Page
+from crosscheck.render.tools.columns import show_table
 from harness.model_server import Reply, opinion
 from harness.repository import Repository
 from harness.sealed import installed
@@ -258,3 +260,11 @@ def test_this_projects_own_history_in_every_scope(panel, cli, tmp_path):
     check("staged", "--cached")
     check("uncommitted", "HEAD")
     assert {call.wire for call in panel.calls} == {"anthropic", "openai", "gemini"}
+
+
+def test_a_table_that_is_too_wide_becomes_paragraphs():
+    wide, narrow = pages = [Page(width=width, colour=False) for width in (80, 24)]
+    for page in pages:
+        show_table(page, ("provider", "weight", "delegated"), [("openai", "0.50", 3)])
+    assert str(wide) == "provider  weight  delegated\nopenai      0.50          3"
+    assert str(narrow) == "openai    weight 0.50 ·\n          delegated 3"

@@ -6,7 +6,9 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from crosscheck.settings.config_files import convert, decode_toml, invalid_file, read_config_file
+import msgspec
+
+from crosscheck.settings.config_files import decode_toml, invalid_file, read_config_file
 
 MAX_BYTES = 100_000
 
@@ -27,7 +29,10 @@ def read(path: Path) -> Tables:
         raise invalid_file(str(path), "other users have access to it", f"Run: chmod 600 {path}")
     if status.st_size > MAX_BYTES:
         raise invalid_file(str(path), f"it is larger than {MAX_BYTES:,} bytes", page="hosts")
-    return convert(str(path), decode_toml(str(path), read_config_file(path)), Tables, "hosts")
+    try:
+        return msgspec.convert(decode_toml(str(path), read_config_file(path)), Tables)
+    except msgspec.ValidationError as error:  # it quotes nothing, since a key may stand where a name belongs
+        raise invalid_file(str(path), "it should hold a table of strings for each provider", page="hosts") from error
 
 
 def missing_from(tables: Tables, given: Callable[[str], str | None]) -> dict[str, str]:

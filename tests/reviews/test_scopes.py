@@ -248,6 +248,11 @@ def test_too_many_files_are_refused_at_once(panel, repo, review):
         review()
 
 
+def test_too_many_lines_are_refused(panel, repo, refusal):
+    repo.write({"rows.csv": "\n" * change.MAX_LINES})
+    assert "3,000,000 lines" in refusal("review").message
+
+
 LINES = st.sampled_from(
     ["", "a", "b", "+c", "-- d", "@@ -1 +1 @@", "diff --git a/f b/f", "\\ No", "x\ry", "\x0c", "é\u2028"]
 )

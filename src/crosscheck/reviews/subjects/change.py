@@ -19,6 +19,7 @@ from crosscheck.settings.layers import PROJECT_FILES
 from crosscheck.system.git import MAX_FILE_BYTES, MAX_OUTPUT_BYTES, SUBMODULE_MODE, Git, read_as_git_does
 
 MAX_FILES = 20_000
+MAX_LINES = 3_000_000
 
 _TOO_LARGE = f"larger than {MAX_FILE_BYTES // 1_000_000} MB"
 _SNIFF_BYTES = 8000
@@ -63,7 +64,8 @@ class _Reader:
         self._span = span
         self._paths = paths
         self._pathspecs = [spec for path in paths for spec in _pathspecs(path)]
-        self._untracked_bytes = 0
+        self._bytes_read_singly = 0
+        self._lines = 0
         self._closed_folders: list[str] = []
         self._change = Change(span)
         git.configure({"core.bigFileThreshold": str(MAX_FILE_BYTES)})
@@ -124,6 +126,7 @@ class _Reader:
         except _LeftOutError as left_out:
             (change.skipped if left_out.on_purpose else change.missed).append(Skipped(entry.path, str(left_out)))
             return
+        self._count(file)
         if skipping.was_generated(file):
             change.skipped.append(Skipped(entry.path, skipping.GENERATED))
             change.machine_written.append(file)
@@ -132,9 +135,25 @@ class _Reader:
 
     def _to_scan(self, entry: Entry) -> SourceFile:
         try:
-            return self._untracked_file(entry) if entry.status == "?" else source_file(entry)
+            return self._count(self._untracked_file(entry) if entry.status == "?" else source_file(entry))
         except _LeftOutError:
             return SourceFile(entry.path, "added", "", [])
+
+    def _count(self, file: SourceFile) -> SourceFile:
+        """A short line takes far more memory than its bytes."""
+        self._lines += len(file.lines)
+        if self._lines > MAX_LINES:
+            message = f"The files of this change have more than {MAX_LINES:,} lines."
+            raise CrosscheckError(ErrorCode.TOO_LARGE, message, _SEND_LESS)
+        return file
+
+    def _weigh(self, content: bytes) -> bytes:
+        """What is not in the one patch, whose size git's runner limits."""
+        self._bytes_read_singly += len(content)
+        if self._bytes_read_singly > MAX_OUTPUT_BYTES:
+            message = f"The files of this change hold more than {MAX_OUTPUT_BYTES // 1_000_000} MB."
+            raise CrosscheckError(ErrorCode.TOO_LARGE, message, _SEND_LESS)
+        return content
 
     async def _tracked_file(self, entry: Entry) -> SourceFile:
         if entry.status == "U":
@@ -153,7 +172,7 @@ class _Reader:
             raise _LeftOutError(_TOO_LARGE, on_purpose=entry.status == "D")
         if forced.exit_code:
             raise self._git.failure(forced)
-        again = [each for each in parse_patch(forced.stdout) if each.name == entry.name]
+        again = [each for each in parse_patch(self._weigh(forced.stdout)) if each.name == entry.name]
         return source_file(again[0] if again else entry)
 
     async def _head_of(self, entry: Entry) -> bytes:
@@ -170,12 +189,8 @@ class _Reader:
         content = _read_working_file(path, MAX_FILE_BYTES + 1)
         if len(content) > MAX_FILE_BYTES:
             raise _LeftOutError(_TOO_LARGE, on_purpose=False)
-        self._untracked_bytes += len(content)
-        if self._untracked_bytes > MAX_OUTPUT_BYTES:
-            message = f"The untracked files hold more than {MAX_OUTPUT_BYTES // 1_000_000} MB."
-            raise CrosscheckError(ErrorCode.TOO_LARGE, message, _SEND_LESS)
         status = "added, symbolic link" if path.is_symlink() else "added"
-        return SourceFile.from_content(display_path(entry.name), status, "+", content)
+        return SourceFile.from_content(display_path(entry.name), status, "+", self._weigh(content))
 
     def _diff(self) -> list[str]:
         """Plumbing commands, which ignore the user's diff settings and never refresh the index."""

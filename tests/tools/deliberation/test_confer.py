@@ -99,3 +99,9 @@ def test_a_host_cannot_send_a_file_that_git_keeps_private(panel, repo, confer):
             asyncio.run(as_host(name))
     assert not panel.calls
     assert asyncio.run(as_host(["new [1].txt", "open/new [1].txt"])).answers and confer(files="local/dump.txt").answers
+
+
+def test_claims_that_name_no_speaker_are_not_taken_for_none(panel, confer):
+    claim = {"text": "It is.", "supporters": ["everyone"], "confidence": 1}
+    panel.respond = lambda call: says(claims=[claim]) if call.wants("claims") else None
+    assert "none was tied to a speaker" in confer(extract_claims=True).warnings[0]

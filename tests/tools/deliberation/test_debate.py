@@ -107,3 +107,9 @@ def test_a_tripped_breaker_returns_the_rounds_that_were_paid_for(panel, refusal)
         "s",
     )
     assert [turn["response"] for turn in error.details["transcript"][:3]] == ["Long."] * 3 and len(panel.calls) == 3
+
+
+def test_a_round_that_nobody_answered_is_said(panel, call):
+    panel.respond = lambda asked: Reply(status=500) if "This is round 2." in asked.user else None
+    result = call("debate", "?", max_rounds=2, retries=0)
+    assert (result.rounds_completed, result.warnings) == (1, ["Nobody answered in round 2."])

@@ -70,6 +70,8 @@ async def claims_in(run: Run, panel: Sequence[Panelist], question: str, answers:
         dissenters = [name for name in speakers.names(raw.dissenters, spoke) if name not in supporters]
         if raw.text.strip() and (supporters or dissenters):  # one that nobody made is the extractor's own
             claims.append((raw.text.strip(), supporters, dissenters, raw.confidence))
+    if found and found.claims and not claims:
+        run.warn("Claims were not extracted, since none was tied to a speaker.")
     return [Claim(f"c{number}", *claim) for number, claim in enumerate(claims[:_MAX_CLAIMS], 1)]
 
 

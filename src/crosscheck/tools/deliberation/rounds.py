@@ -63,6 +63,8 @@ class Rounds:
             require_an_answer(self.transcript)
             if any(turn.response for turn in turns):
                 self.last, self.completed = turns, number
+            else:
+                run.warn(f"Nobody answered in round {number}.")
             # One who has failed for good would only fail again.
             seated = [p for p, turn in zip(seated, turns, strict=True) if not turn.failure or turn.failure.transient]
             if number == count or run.tripped:

@@ -30,12 +30,9 @@ async def concluded(run: Run, arguments: Mapping[str, Any], work: Awaitable[R]) 
             if run.tripped:
                 raise _with_work(run.tripped, msgspec.to_builtins(result))
     except (CrosscheckError, sqlite3.Error, OSError) as raised:
-        is_database = isinstance(raised, sqlite3.Error)
-        error = _explained(
-            run, unusable(run.storage.database_path, raised) if is_database else as_crosscheck_error(raised)
-        )
+        error = _explained(run, raised if isinstance(raised, CrosscheckError) else _storage_error(run, raised))
         _record(run, arguments, error.as_result(run.tool), error.code.value)
-        raise error from (error.__cause__ if isinstance(raised, CrosscheckError) else raised)
+        raise error from error.__cause__
     except BaseException as stopped:
         _record(run, arguments, None, ErrorCode.INTERNAL.value if isinstance(stopped, Exception) else "CANCELLED")
         raise
@@ -55,6 +52,13 @@ def _model_fields(run: Run) -> dict[str, Any]:
         "injection_signals": run.canary.signals,
         "canary_leaks": run.canary.leaks,
     }
+
+
+def _storage_error(run: Run, cause: Exception) -> CrosscheckError:
+    is_database = isinstance(cause, sqlite3.Error)
+    error = unusable(run.storage.database_path, cause) if is_database else as_crosscheck_error(cause)
+    error.__cause__ = cause
+    return error
 
 
 def _explained(run: Run, error: CrosscheckError) -> CrosscheckError:

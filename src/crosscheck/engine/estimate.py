@@ -1,6 +1,5 @@
 """What a set of requests would cost, so that too much is refused before anything is spent."""
 
-import asyncio
 from collections.abc import Sequence
 from typing import Any
 
@@ -31,7 +30,6 @@ class Estimate(Struct, frozen=True):
 
 
 async def estimate(run: Run, panelist: Panelist, requests: Sequence[Request]) -> Estimate:
-    await asyncio.sleep(0)  # making the requests of a large review takes a while, and a server has other callers
     is_free = panelist.backend.listing(panelist.model).usd_per_mtok == (0, 0)
     to_pay = [] if is_free else [request for request in requests if not await run.is_cached(panelist, request)]
     return Estimate(

@@ -3,9 +3,7 @@
 import asyncio
 import shlex
 import sys
-import tempfile
 from functools import partial
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -13,6 +11,7 @@ from crosscheck.errors import CrosscheckError, ErrorCode, as_crosscheck_error
 from crosscheck.settings.environment import Environment
 from crosscheck.system import process
 from crosscheck.system.git import Git
+from crosscheck.system.temporary import TemporaryFolder
 from crosscheck.tools.operating.updating.comparison import Comparison, compare, is_installed_from
 from crosscheck.tools.operating.updating.origin import Installer, Origin, installer_of, read_origin, without_credentials
 from crosscheck.tools.operating.updating.result import Update
@@ -100,11 +99,11 @@ async def _carry_out(origin: Origin, found: Comparison, installer: Installer, en
 async def _install(installer: Installer, env: Environment) -> str | None:
     """Says what went wrong. It runs in an empty folder, where no project can configure it or stand in for pip."""
     variables = env.variables | installer.variables
-    with tempfile.TemporaryDirectory(prefix="crosscheck-") as empty:
+    with TemporaryFolder("update") as empty:
         for argv in installer.steps:
             try:
                 async with asyncio.timeout(INSTALL_SECONDS):
-                    done = await process.run(argv, cwd=Path(empty), env=variables, max_bytes=_MAX_OUTPUT_BYTES)
+                    done = await process.run(argv, cwd=empty, env=variables, max_bytes=_MAX_OUTPUT_BYTES)
             except TimeoutError:
                 return f"did not finish in {INSTALL_SECONDS} s."
             if done.exit_code:

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import tempfile
 from pathlib import Path, PurePosixPath
 
 from msgspec import Struct
@@ -11,6 +10,7 @@ from crosscheck import version
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.settings.environment import Environment
 from crosscheck.system.git import Git
+from crosscheck.system.temporary import TemporaryFolder
 from crosscheck.tools.operating.updating.origin import Origin
 
 FETCH_SECONDS = 40
@@ -45,10 +45,10 @@ def is_installed_from(folder: Path) -> bool:
 
 async def _with_url(origin: Origin, env: Environment) -> Comparison:
     assert origin.vcs_info
-    with tempfile.TemporaryDirectory(prefix="crosscheck-", ignore_cleanup_errors=True) as scratch:
-        git = Git(Path(scratch), env.variables)
+    with TemporaryFolder("update") as scratch:
+        git = Git(scratch, env.variables)
         await git.output("init", "--quiet", "--bare")
-        git.env["GIT_DIR"] = scratch
+        git.env["GIT_DIR"] = str(scratch)
         await _fetch(git, "--depth=1", "--", origin.url, origin.revision or "HEAD")
         tip = await git.find_commit("FETCH_HEAD")
         latest = _version_in(await git.output("show", f"{tip}:{PurePosixPath(origin.subdirectory, _VERSION_FILE)}"))

@@ -268,3 +268,10 @@ def test_a_table_that_is_too_wide_becomes_paragraphs():
         show_table(page, ("provider", "weight", "delegated"), [("openai", "0.50", 3)])
     assert str(wide) == "provider  weight  delegated\nopenai      0.50          3"
     assert str(narrow) == "openai    weight 0.50 ·\n          delegated 3"
+
+
+def test_a_pass_and_a_failure_differ_where_there_is_no_unicode(cli, tmp_path):
+    checks = [{"id": value, "kind": "contains", "target_text": "a", "value": value} for value in "ab"]
+    (tmp_path / "checks.json").write_text(json.dumps(checks))
+    ran = cli("verify", tmp_path / "checks.json", PYTHONIOENCODING="ascii")
+    assert (ran.code, [line[0] for line in ran.out.splitlines()[:2]]) == (4, ["+", "x"])

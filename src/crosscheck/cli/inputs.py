@@ -37,8 +37,8 @@ def _value(parameter: Parameter, field: Schema, given: Any) -> Any:
         if not (text := _read("Standard input", sys.stdin.buffer) if sys.stdin else "").strip():
             raise click.UsageError(f"Standard input was empty, so there is no {parameter.name}.")
         return text
-    if given and field.get("items", field)["type"] == "object":
-        return list(map(_json_text, given)) if isinstance(given, tuple) else _json_text(given)
+    if given and (item := field.get("items", field))["type"] == "object":
+        return [_json_text(each, item) for each in given] if isinstance(given, tuple) else _json_text(given, item)
     if not isinstance(given, tuple):
         return given
     if not parameter.arg.commas:
@@ -49,10 +49,11 @@ def _value(parameter: Parameter, field: Schema, given: Any) -> Any:
     return items or None
 
 
-def _json_text(given: str) -> str:
-    if not given.startswith("@"):
+def _json_text(given: str, item: Schema) -> str:
+    could_be_a_name = item.get("required") == ["name"]
+    if not given.startswith("@") and (could_be_a_name or not given.lower().endswith(".json")):
         return given
-    name = given[1:]
+    name = given.removeprefix("@")
     try:
         with Path(os.path.expanduser(name)).open("rb") as file:  # noqa: PTH111 - pathlib raises on an unknown ~user
             text = _read(name, file)

@@ -1,5 +1,6 @@
 """The `crosscheck` command. It loads a command only to run it, so that `--help` costs little more than Python."""
 
+import codecs
 import contextlib
 import gc
 import importlib
@@ -21,6 +22,7 @@ _BY_HAND = {
     "install": "installing.commands",
     "serve": "commands",
 }
+_PLAIN_MARKS = dict(zip("✓✗±·–─│█░●○→…", "+x~---|#.*o>.", strict=True))
 
 
 class _Commands(click.Group):
@@ -79,9 +81,10 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     # Start-up only allocates what will live until exit, so looking for garbage in it is time lost.
     gc.set_threshold(200_000)
     sys.stdout, sys.stderr = (stream or io.StringIO() for stream in (sys.stdout, sys.stderr))  # None after `>&-`
+    codecs.register_error("plain", _plain_marks)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(errors="plain")
     code = _run(arguments)
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(OSError):  # a failure to print the result has been reported already
@@ -89,6 +92,12 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     # The command has cleaned up after itself. Python's own exit would take every module apart, which is a tenth of a
     # review's overhead, and would wait for the server's thread, which is blocked reading stdin.
     os._exit(code)
+
+
+def _plain_marks(error: UnicodeError) -> tuple[str, int]:
+    """For an output that lacks a character, such as a pipe on Windows. ✓ and ✗ must not both become `?`."""
+    assert isinstance(error, UnicodeEncodeError)
+    return "".join(_PLAIN_MARKS.get(each, "?") for each in error.object[error.start : error.end]), error.end
 
 
 def _run(arguments: list[str] | None) -> int:

@@ -1,4 +1,4 @@
-"""A host's model is not the user, so it cannot have a file sent that the user keeps out of git or encrypts in it."""
+"""Only the user can have a file sent that they keep out of git or encrypt in it: not a host, and not a project."""
 
 import os
 from collections import defaultdict
@@ -13,9 +13,9 @@ _FETCHED = ".crosscheck/evidence"
 _LISTING = "--literal-pathspecs", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"
 
 
-async def refuse_private(run: Run, paths: Iterable[Path]) -> None:
+async def refuse_private(run: Run, paths: Iterable[Path], *, named_by_project: bool = False) -> None:
     """For paths from `run.path`. A file in a nested repository answers to that one and to each around it."""
-    if run.runtime.door != "mcp" or run.root is None:
+    if run.root is None or not (named_by_project or run.runtime.door == "mcp"):
         return
     by_repository: dict[Path, list[str]] = defaultdict(list)
     for path in (Path(os.path.realpath(each)) for each in paths if os.path.isfile(each)):  # noqa: PTH113 - it never raises
@@ -25,7 +25,7 @@ async def refuse_private(run: Run, paths: Iterable[Path]) -> None:
     for top, names in by_repository.items():
         for name, reason in (await _private_among(Git(top, run.env.variables), names)).items():
             raise invalid_argument(
-                f"{top / name} is {reason}, so a host cannot send it.",
+                f"{top / name} is {reason}, so {'a project file' if named_by_project else 'a host'} cannot send it.",
                 "The user can, by naming it on the command line.",
             )
 

@@ -90,6 +90,9 @@ def test_a_golden_cannot_reach_beyond_its_question(panel, repo, golden, tmp_path
     golden("good", question="Fine?", files=["README.md"])
     golden("outside", question="?", files=[str(tmp_path / "private.txt")])
     golden("linked", "review", kind="plan", plan_file="link/private.txt")
+    repo.write({".gitignore": "local.yml\n", "local.yml": "private"})
+    golden("ignored", question="?", files=["local.yml"])
+    golden("ignored plan", "review", kind="plan", plan_file="local.yml")
     golden("chooses", question="?", providers=["gemini"])
     golden("spends", question="?", max_cost_usd=1000)
     golden("writes", "review", run_dir="out")
@@ -98,7 +101,7 @@ def test_a_golden_cannot_reach_beyond_its_question(panel, repo, golden, tmp_path
     repo.write({".crosscheck/goldens/broken.json": "{", ".crosscheck/goldens/._good.json": "\0"})
     (repo.root / ".crosscheck/goldens/good.json").rename(repo.root / ".crosscheck/goldens/GOOD.JSON")
     ran = cli("bench", "--providers", "openai", cwd=repo.root / ".crosscheck")
-    assert (ran.code, len(panel.calls), ran.out.count("\n? ")) == (1, 1, 8)
+    assert (ran.code, len(panel.calls), ran.out.count("\n? ")) == (1, 1, 10)
     assert "openai · 100% · 1 of 1 passed" in ran.out and "A shop." in panel.calls[0].user
 
 

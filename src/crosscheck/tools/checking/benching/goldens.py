@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from crosscheck.engine.private_files import refuse_private
 from crosscheck.engine.run import Run
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.reviews.subjects.texts import read_text
@@ -75,7 +76,7 @@ async def read_goldens(run: Run, folder: Path, wanted: str) -> tuple[list[Golden
             file = msgspec.json.decode(json.dumps(json.loads(read_text(path))), type=_File)
             if wanted.casefold() in (name := file.name or name).casefold():
                 verifiers = [await _verifier(each) for each in file.verifiers]
-                goldens.append(Golden(name, path, file.tool_call, _arguments(run, file), verifiers))
+                goldens.append(Golden(name, path, file.tool_call, await _arguments(run, file), verifiers))
         except (ValueError, RecursionError, OSError, PatternError, CrosscheckError) as error:
             if wanted.casefold() in name.casefold():
                 why = explain(error) if isinstance(error, msgspec.ValidationError) else str(error)
@@ -92,19 +93,20 @@ async def _verifier(given: dict[str, Any]) -> TextCheck:
     return check
 
 
-def _arguments(run: Run, file: _File) -> dict[str, Any]:
+async def _arguments(run: Run, file: _File) -> dict[str, Any]:
     allowed = _ARGUMENTS[file.tool_call]
     if others := sorted(file.args.keys() - allowed):
         raise ValueError(f"A golden cannot set {', '.join(others)[:200]}. Its args may be {', '.join(allowed)}.")
     values = catalog.load(file.tool_call).signature.validate(file.args)
     args = {name: values[name] for name in file.args}
     if args.get("files"):
-        args["files"] = [_from_root(run, each) for each in args["files"]]
+        args["files"] = [await _from_root(run, each) for each in args["files"]]
     if args.get("plan_file"):
-        args["plan_file"] = _from_root(run, args["plan_file"])
+        args["plan_file"] = await _from_root(run, args["plan_file"])
     return args
 
 
-def _from_root(run: Run, given: str) -> str:
+async def _from_root(run: Run, given: str) -> str:
     path = confine(run.root or run.runtime.cwd, given)
+    await refuse_private(run, [path], named_by_project=True)
     return given if run.path(given) == path else str(path)

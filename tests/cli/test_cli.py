@@ -118,6 +118,7 @@ def test_an_empty_default_scope_under_ci(panel, repo, cli):
         (["review", "--session-id", "a b"], "The --session-id 'a b' is not valid"),
         (["confer", " "], "not empty at QUESTION"),
         (["confer", "Why?", "--context", "-"], "Standard input was empty"),
+        (["review", "main"], "For a branch use --base"),
         (["reveiw"], "No such command 'reveiw'. Did you mean `review`?"),
         (["confer", "Why?", "--files", "a.py", "b.py"], "repeat an option for each value"),
         (["session-memory", "mark-stale", "s", "--content", "x"], "`mark_stale` does not take --content."),
@@ -268,6 +269,17 @@ def test_a_table_that_is_too_wide_becomes_paragraphs():
         show_table(page, ("provider", "weight", "delegated"), [("openai", "0.50", 3)])
     assert str(wide) == "provider  weight  delegated\nopenai      0.50          3"
     assert str(narrow) == "openai    weight 0.50 ·\n          delegated 3"
+
+
+def test_views_fit_a_narrow_terminal(panel, repo, cli):
+    panel.respond = finds(DIVISION)
+    shown = [
+        cli(*args, COLUMNS="60").out
+        for args in (["review", "--dry-run"], ["review", "--session-id", "s"], ["explain", "s"])
+    ]
+    assert max(len(line) for text in shown for line in text.splitlines()) <= 60
+    assert "    |-- review openai gpt-6.2-sol\n    |     1,000 in, 200 out, $0.0040" in shown[2]
+    assert not re.search(r"(?m)tokens( out| in)?$", shown[2])
 
 
 def test_a_pass_and_a_failure_differ_where_there_is_no_unicode(cli, tmp_path):

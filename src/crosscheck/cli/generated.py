@@ -28,6 +28,15 @@ class _Word(click.Choice[str]):
 class _Command(click.Command):
     allow_extra_args = True
     positional: list[Parameter]
+    argument_hint: str
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.BadParameter as error:
+            if isinstance(error.param, click.Argument) and error.message and self.argument_hint:
+                ctx.fail(f"{error.format_message()}\n{self.argument_hint}")
+            raise
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         if self.positional:
@@ -70,6 +79,7 @@ def command_for(operation: Operation[..., Any]) -> click.Command:
         params=[*(_option(each, fields[each.name]) for each in parameters), *view.options(), _JSON, *lanes.options],
     )
     command.positional = [each for each in parameters if each.arg.positional]
+    command.argument_hint = view.argument_hint
     return command
 
 

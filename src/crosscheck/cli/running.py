@@ -111,7 +111,7 @@ def reporting_errors(
         error = as_crosscheck_error(raised)
         page = _page(sys.stderr)
         spelt = flags if error.code is ErrorCode.INVALID_ARGUMENT else {}
-        page.paragraph(_as_typed(error.message, spelt), lead=("error: ", "bad bold"))
+        page.paragraph(_as_typed(error.message, spelt), lead=("error: ", "bad bold"), hanging=True)
         page.paragraph(_as_typed(error.hint, spelt), indent=7)
         _print(str(page), sys.stderr)
         if as_json:

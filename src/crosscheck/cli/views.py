@@ -30,6 +30,8 @@ class View(Struct, frozen=True):
     document: Callable[[Any, Options], str | None] = lambda outcome, options: None
     """The result, or the error that took its place, in the `--format` asked for. None leaves it to `show`."""
     afterwards: Callable[[Any, Options], None] = lambda result, options: None
+    argument_hint: str = ""
+    """Follows the error about a positional argument's value."""
 
 
 def _review_options() -> list[click.Option]:
@@ -106,7 +108,8 @@ def _review_exit_code(review: "Review", options: Options) -> int:
     return EXIT_INCOMPLETE if incomplete or (named and any(seat.failure for seat in review.reviews)) else 0
 
 
-_REVIEW = View(_show_review, _review_exit_code, _review_options, _review_document, _open_report)
+_WHAT_TO_REVIEW = "For a branch use --base, for a commit --commit, for some files --path, and for a plan --plan-file."
+_REVIEW = View(_show_review, _review_exit_code, _review_options, _review_document, _open_report, _WHAT_TO_REVIEW)
 
 
 def view_of(operation: str) -> View:

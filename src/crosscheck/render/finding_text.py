@@ -19,11 +19,15 @@ _MARK_STYLES = {"+": "good", "-": "bad", " ": "dim"}
 def show_finding(page: Page, finding: Finding, *, every_script: bool = True) -> None:
     label, style = _SEVERITY_LABELS[finding.severity]
     start: list[Span] = [(label, style), " " * (_INDENT - len(label)), (place(finding.file, finding.line), "link")]
-    if _INDENT + len(place(finding.file, finding.line)) + len(finding.title) + 10 <= page.width:
+    room = page.width - _INDENT - len(place(finding.file, finding.line)) - len(f"  {finding.id}")
+    if len(f"  {finding.title}") <= room:
         page.line(*start, "  ", (finding.title, "bold"), right=(finding.id, "dim"))
-    else:
+    elif room >= 0:
         page.line(*start, right=(finding.id, "dim"))
         page.paragraph(finding.title, "bold", indent=_INDENT)
+    else:  # a path is never broken or cut, so that it can be clicked
+        page.line(*start)
+        page.paragraph(f"{finding.title} ({finding.id})", "bold", indent=_INDENT)
     status = finding.status, _STATUS_STYLES.get(finding.status, "dim")
     page.paragraph("· " + " · ".join(provenance(finding)), "dim", indent=_INDENT, lead=(f"{status[0]} ", status[1]))
     _code(page, finding)

@@ -17,6 +17,7 @@ Span = str | tuple[str, str]
 _COLOURS = {"bad": "red", "worry": "yellow", "good": "green", "link": "cyan", "note": "blue", "alarm": "magenta"}
 # What GitHub Actions and Azure Pipelines would obey in a log.
 _LOG_COMMAND = re.compile(r"(?m)^(\s*:)(?=:)|(##(?:vso)?)(?=\[)")
+_LONGEST_UNBROKEN_FACT = 24
 
 
 def inert(text: str) -> str:
@@ -49,7 +50,7 @@ class Page:
         taken = len(_flattened(lead)[0])
         width = max(self.width - indent, 20)
         lines = textwrap.wrap(
-            " ".join(text.split()),
+            _with_facts_unbroken(" ".join(text.split())),
             width,
             initial_indent=" " * taken,
             subsequent_indent=" " * taken * hanging,
@@ -57,7 +58,14 @@ class Page:
             break_on_hyphens=False,
         )
         for number, wrapped in enumerate(lines):
-            self.line(" " * indent, " " * taken * hanging if number else lead, (wrapped.lstrip(), style))
+            words = wrapped.lstrip().replace("\N{NO-BREAK SPACE}", " ")
+            self.line(" " * indent, " " * taken * hanging if number else lead, (words, style))
+
+    def headline(self, title: str, style: str, *facts: str) -> None:
+        if facts:
+            self.paragraph("· " + " · ".join(facts), lead=(f"{title} ", style))
+        else:
+            self.line((title, style))
 
     def verbatim(self, text: str) -> None:
         self._lines.append(inert(text))
@@ -84,6 +92,15 @@ class Page:
 
     def __str__(self) -> str:
         return "\n".join(self._lines).rstrip()
+
+
+def _with_facts_unbroken(text: str) -> str:
+    """So that a list such as `3 calls · 0.1 s` wraps between its facts, and not between a figure and its unit."""
+    facts = text.split(" · ")
+    return " · ".join(
+        fact.replace(" ", "\N{NO-BREAK SPACE}") if len(facts) > 1 and len(fact) <= _LONGEST_UNBROKEN_FACT else fact
+        for fact in facts
+    )
 
 
 def _markdown_tokens(text: str) -> "list[Token]":

@@ -49,21 +49,19 @@ def show_review(page: Page, review: Review, *, show_all: bool, cwd: Path) -> Non
 
 
 def _heading(page: Page, review: Review) -> None:
-    verdict = verdict_words(review), f"{_VERDICT_STYLES.get(review.verdict, '')} bold"
-    page.line(verdict, "".join(f" · {fact}" for fact in effort(review)))
+    page.headline(verdict_words(review), f"{_VERDICT_STYLES.get(review.verdict, '')} bold", *effort(review))
     page.paragraph(advice(review) or review.summary)
 
 
 def _dry_run(page: Page, review: Review) -> None:
     total = sum(each.cost_usd for each in review.estimates)
-    page.line(("dry run", "bold"), f" · {review.target} · estimated {dollars(total)}, before judging")
+    page.headline("dry run", "bold", review.target, f"estimated {dollars(total)}, before judging")
     page.paragraph(review.summary)
     page.gap()
-    width = max(len(each.recipient) for each in review.estimates)
     for each in review.estimates:
         price = dollars(each.cost_usd) + ("" if each.priced else " at the flat rate")
-        size = f"{count_of(each.requests, 'prompt')}, about {each.prompt_tokens:,} tokens"
-        page.line(f"  {each.recipient:<{width}}  {size}, {price}")
+        page.paragraph(each.recipient, indent=2)
+        page.paragraph(f"{count_of(each.requests, 'prompt')}, about {each.prompt_tokens:,} tokens, {price}", indent=4)
 
 
 def _requirements(page: Page, review: Review) -> None:
@@ -161,7 +159,12 @@ def _footer(page: Page, review: Review, cwd: Path) -> None:
         label, path = "result", folder / "bundle.json"
     if review.reviews_file:
         page.line((f"wrote {_from(cwd, Path(review.reviews_file))}", "dim"))
-    page.line((" · ".join([*facts, f"{label}: {_from(cwd, path)}"]), "dim"))
+    where = f"{label}: {_from(cwd, path)}"
+    if len(whole := " · ".join([*facts, where])) <= page.width:
+        page.line((whole, "dim"))
+    else:
+        page.paragraph(" · ".join(facts), "dim")
+        page.line((where, "dim"))  # a path is never broken, so that it can be clicked
 
 
 def _from(cwd: Path, path: Path) -> Path:

@@ -52,7 +52,7 @@ def _no_such_key(key: Key) -> CrosscheckError:
     return CrosscheckError(
         ErrorCode.INVALID_ARGUMENT,
         f"There is no setting called {dotted(key)}.",
-        guess or "docs/configuration.md lists every key.",
+        guess or "`crosscheck config show` lists every key.",
     )
 
 

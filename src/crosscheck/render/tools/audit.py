@@ -15,7 +15,7 @@ _VERDICTS = {
 
 
 def show_audit(page: Page, result: Audit) -> None:
-    page.line(_VERDICTS[result.outcome], f" · {_summary(result)}")
+    page.headline(*_VERDICTS[result.outcome], _summary(result))
     page.gap()
     width = max(len(each.id) for each in result.items)
     for item in result.items if result.overall_score is not None else ():

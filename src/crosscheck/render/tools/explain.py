@@ -14,8 +14,8 @@ def show_explain(page: Page, result: Explanation) -> None:
     if not result.rows:
         page.paragraph(f"No model call in {result.session_id} passes the filters.")
     else:
-        if result.text:
-            page.verbatim(result.text)
+        for line in (result.text or "").splitlines():
+            _show_branch(page, line)
         for title, groups in (
             ("purpose", result.by_purpose),
             ("provider", result.by_provider | {"all": result.totals}),
@@ -24,6 +24,17 @@ def show_explain(page: Page, result: Explanation) -> None:
             show_table(page, (title, *_HEAD), [(name, *_figures(usage)) for name, usage in groups.items()])
     page.gap()
     show_warnings(page, result.warnings)
+
+
+def _show_branch(page: Page, line: str) -> None:
+    """In a line that is too wide, the figures go below the name."""
+    name, _, figures = line.rpartition(": ")
+    trunk, fork, _ = name.partition("-- ")
+    if len(line) <= page.width or not fork:
+        page.line(line)
+    else:
+        page.line(name)
+        page.line(trunk.replace("`", " "), "     ", figures)
 
 
 def _figures(usage: Usage) -> tuple[object, ...]:

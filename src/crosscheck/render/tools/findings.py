@@ -29,12 +29,13 @@ def _list(page: Page, result: FindingList) -> None:
     for finding in result.findings:
         style = "" if finding.open else "dim"
         columns = f"  {finding.severity:<8}  {_state(finding):<{width}}  "
-        page.line(
-            (finding.id, "bold"),
-            (columns, style),
-            (place(finding.file, finding.line), "link"),
-            (f"  {finding.title}", style),
-        )
+        start = (finding.id, "bold"), (columns, style), (place(finding.file, finding.line), "link")
+        # A pipe keeps one finding to a line, for grep.
+        if page.colour and sum(len(text) for text, _ in start) + len(f"  {finding.title}") > page.width:
+            page.line(*start)
+            page.paragraph(finding.title, style, indent=len(finding.id) + 2)
+        else:
+            page.line(*start, (f"  {finding.title}", style))
     if result.total > len(result.findings):
         page.line((f"and {result.total - len(result.findings):,} more (--limit)", "dim"))
 

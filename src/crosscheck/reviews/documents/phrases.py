@@ -19,7 +19,7 @@ def place(file: str | None, line: int | None) -> str:
 
 
 def provenance(finding: Finding) -> list[str]:
-    facts = [finding.since_last.replace("_", " ")] if finding.since_last else []
+    facts = [finding.since_last.replace("_", " ")] if finding.since_last and finding.decision != "dismissed" else []
     facts += [f"raised by {names(source.reviewer for source in finding.sources)}"]
     for stance in Stance:
         if voters := [vote.reviewer for vote in finding.votes if vote.vote is stance]:

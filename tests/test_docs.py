@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from crosscheck.settings import layers
+from harness.model_server import says
 from harness.sealed import installed
 from scripts.reference import regenerated
 
@@ -22,8 +23,21 @@ def examples(language):
     return [block for text in PAGES.values() for block in re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)]
 
 
+def obliging(call):
+    """For the tools that make nothing of the least reply that fits the schema."""
+    if call.wants("nodes"):
+        return says(nodes=[{"id": "all", "task": "Write it.", "difficulty": "med"}])
+    if call.wants("items"):
+        return says(items=[{"id": id_, "score": 0.9} for id_ in re.findall(r'"id":"(\w+)"', call.user)])
+    if call.wants("options"):
+        scores = [{"criterion": name, "score": 0.5} for name in ("cost", "latency")]
+        return says(options=[{"option": name, "scores": scores, "overall": 0.5} for name in ("sqs", "postgres")])
+    return None
+
+
 @pytest.fixture
 def branch(panel, repo):
+    panel.respond = obliging
     repo.git("switch", "--quiet", "--create", "feature")
     repo.commit()
     repo.write({"shop.py": "rewritten = True\n"})

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crosscheck.errors import CrosscheckError, ErrorCode
-from crosscheck.formats.foreign import Batch, ForeignFinding
+from crosscheck.formats.claim import Batch, Claim
 from crosscheck.formats.reading import MAX_MEGABYTES, read_files, read_findings
 from harness.sealed import installed
 
-FINDING = ForeignFinding(title="Café total is wrong", severity="high", file="src/a.py", line=7)
+FINDING = Claim(title="Café total is wrong", severity="high", file="src/a.py", line=7)
 OURS = {"title": FINDING.title, "severity": "high", "file": "src/a.py", "line": 7}
 DIAGNOSTIC = {
     "message": FINDING.title,
@@ -53,7 +53,9 @@ def test_every_format_gives_the_same_findings(name, encoding):
 def test_the_rdjson_that_ruff_writes():
     Path("a b.py").write_text("import os\n")
     argv = [installed("ruff"), "check", "--isolated", "--no-cache", "--select=F401", "--output-format=rdjson"]
-    finding = ForeignFinding(title="`os` imported but unused", file="a b.py", line=1, explanation="Rule: F401")
+    finding = Claim(
+        title="`os` imported but unused", severity="medium", file="a b.py", line=1, explanation="Rule: F401"
+    )
     assert read(subprocess.run(argv, capture_output=True).stdout) == [Batch("ruff", [finding])]
     with pytest.raises(CrosscheckError, match="no format of findings"):
         read(subprocess.run([*argv[:-1], "--output-format=json"], capture_output=True).stdout)
@@ -86,7 +88,7 @@ def test_paths_that_are_not_ours_to_shorten(written, file):
 
 def test_what_could_not_be_read_is_said():
     (batch,) = read([{"title": "Leak \ud83d", "severity": "S2", "line": "top", "where": "a.py"}])
-    assert batch.findings == [ForeignFinding(title="Leak ?")]
+    assert batch.findings == [Claim(title="Leak ?", severity="medium")]
     assert [word in note for word, note in zip(["where", "top", "S2"], batch.notes, strict=True)] == [True] * 3
 
 

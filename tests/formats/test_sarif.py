@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from crosscheck.errors import CrosscheckError
-from crosscheck.formats.foreign import Batch, ForeignFinding
+from crosscheck.formats.claim import Batch, Claim
 from crosscheck.formats.sarif import parse_sarif
 from harness.sealed import installed
 
@@ -28,7 +28,7 @@ def only(data, root=None):
 def test_what_ruff_writes(tmp_path):
     (tmp_path / "é b.py").write_text("import os\n")
     argv = [installed("ruff"), "check", "--isolated", "--no-cache", "--select=F401", "--output-format=sarif", tmp_path]
-    finding = ForeignFinding(
+    finding = Claim(
         title="`os` imported but unused",
         severity="high",
         file="é b.py",

@@ -2,10 +2,10 @@
 
 import re
 
-from crosscheck.formats.foreign import ForeignFinding
+from crosscheck.formats.claim import Claim
 from crosscheck.formats.headline import title_and_rest
 from crosscheck.formats.markup import plain
-from crosscheck.formats.severity import Level, level_named
+from crosscheck.formats.severity import Severity, severity_named
 
 _OPENING_LINES = 4
 _KINDS = "bug|issue|potential issue|potential bug|refactor suggestion|verification agent|logic|syntax|question"
@@ -22,7 +22,7 @@ _STATED = re.compile(r"^[^\w`\n]{0,8}(?:severity|priority)\W{0,3}:\W{0,6}(\w+)",
 _BOLD = re.compile(r"\*\*(.+?)\*\*(?:[ :]+|$)")
 
 
-def read_comment(body: str, unstated: Level) -> ForeignFinding | None:
+def read_comment(body: str, unstated: Severity) -> Claim | None:
     """None when the comment says nothing."""
     comment = plain(body)
     prose, fence, code = comment.text.partition("```")
@@ -35,9 +35,9 @@ def read_comment(body: str, unstated: Level) -> ForeignFinding | None:
         return None
     # A later label is the more exact: `Nitpick | Major` gives the kind and then the severity.
     stated = [*_STATED.findall(prose), *comment.badges, *reversed(labels)]
-    return ForeignFinding(
+    return Claim(
         title=title or ("A suggested change" if recommendation else title_and_rest(comment.text)[0]),
-        severity=next(filter(None, map(level_named, stated)), unstated),
+        severity=next(filter(None, map(severity_named, stated)), unstated),
         category="security" if any("security" in label.lower() for label in (*comment.badges, *labels)) else "other",
         explanation=rest,
         recommendation=recommendation,
@@ -63,7 +63,7 @@ def _split_labels(text: str) -> tuple[list[str], str]:
 
 
 def _is_label(text: str) -> bool:
-    return bool(level_named(text) or _KIND.fullmatch(text.strip("_")))
+    return bool(severity_named(text) or _KIND.fullmatch(text.strip("_")))
 
 
 def _title_and_rest(text: str) -> tuple[str, str]:

@@ -9,9 +9,9 @@ import re
 
 from msgspec.structs import replace
 
+from crosscheck.formats.claim import Claim
 from crosscheck.formats.comment_text import read_comment
-from crosscheck.formats.foreign import ForeignFinding
-from crosscheck.formats.severity import Level, level_named
+from crosscheck.formats.severity import Severity, severity_named
 
 _QUOTE_MARK = re.compile(r"^> ?", re.MULTILINE)
 _COUNTED_SUMMARY = re.compile(r"<summary>([^<\n]{1,400}) \(\d+\)</summary>")
@@ -20,14 +20,14 @@ _ITEM = re.compile(r"^(?:Line range hint\s+)?`L?(\d{1,9})(?:-L?\d+)?`: ", re.MUL
 _LINES_AFTER_NAME = re.compile(r"-\d+-\d+$")
 
 
-def folded_findings(body: str) -> list[ForeignFinding]:
+def folded_findings(body: str) -> list[Claim]:
     findings = []
-    severity: Level | None = None
+    severity: Severity | None = None
     _, *pieces = _COUNTED_SUMMARY.split(_QUOTE_MARK.sub("", body))
     for summary, content in zip(pieces[::2], pieces[1::2], strict=True):
         if section := _SECTION.fullmatch(summary):
             # What it calls additional comments is praise.
-            severity = None if "additional" in summary.lower() else level_named(section[1]) or "medium"
+            severity = None if "additional" in summary.lower() else severity_named(section[1]) or Severity.MEDIUM
         elif severity:
             _, *items = _ITEM.split(content)
             for line, text in zip(items[::2], items[1::2], strict=True):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from crosscheck.formats.foreign import Batch, ForeignFinding
+from crosscheck.formats.claim import Batch, Claim
 from crosscheck.formats.paths import path_of
 from crosscheck.formats.shapes import malformed, shaped
 from crosscheck.formats.tally import Tally
@@ -88,14 +88,14 @@ def _with_our_keys(finding: object, tally: Tally | None) -> object:
     return ours
 
 
-def _finding(finding: _Finding, tally: Tally, root: Path | None) -> ForeignFinding:
+def _finding(finding: _Finding, tally: Tally, root: Path | None) -> Claim:
     file, line = finding.file.strip(), str(finding.line).strip()
     if both := _FILE_AND_LINE.fullmatch(file):
         file, line = both[1], line or both[2]
     first = _FIRST_LINE.fullmatch(line)
     if line and not first:
         tally.remark(f"read without a line, because {line[:40]!r} is not a line number")
-    return ForeignFinding(
+    return Claim(
         title=" ".join(finding.title.split()),
         severity=tally.severity(str(finding.severity)),
         category=finding.category.strip().lower() or "other",

@@ -5,10 +5,11 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from crosscheck.formats.claim import Batch, Claim
 from crosscheck.formats.comment_text import read_comment
 from crosscheck.formats.folded_comments import folded_findings
-from crosscheck.formats.foreign import Batch, ForeignFinding
 from crosscheck.formats.paths import path_of
+from crosscheck.formats.severity import Severity
 from crosscheck.formats.shapes import shaped
 from crosscheck.formats.tally import Tallies, Tally
 
@@ -52,21 +53,21 @@ def parse_comments(comments: list[object], name: str, root: Path | None) -> list
 
 def _add(comment: _Comment, tally: Tally, root: Path | None) -> bool:
     if comment.path:
-        finding = read_comment(comment.body, "medium")
+        finding = read_comment(comment.body, Severity.MEDIUM)
         found = [_placed(finding, comment, tally, root)] if finding else []
     elif folded := folded_findings(comment.body):
         found = [replace(each, file=path_of(each.file or "", root)) for each in folded]
     else:
         # Most of a conversation is summaries and thanks, which must not fail a build.
-        finding = read_comment(comment.body, "medium" if comment.state == "CHANGES_REQUESTED" else "info")
+        finding = read_comment(comment.body, Severity.MEDIUM if comment.state == "CHANGES_REQUESTED" else Severity.INFO)
         found = [finding] if finding else []
-        if finding and finding.severity == "info":
+        if finding and finding.severity is Severity.INFO:
             tally.remark("read as info, for want of both a file and a stated severity")
     tally.findings += found
     return bool(found)
 
 
-def _placed(finding: ForeignFinding, comment: _Comment, tally: Tally, root: Path | None) -> ForeignFinding:
+def _placed(finding: Claim, comment: _Comment, tally: Tally, root: Path | None) -> Claim:
     finding = replace(finding, file=path_of(comment.path, root))
     if comment.subject_type == "file":
         return finding

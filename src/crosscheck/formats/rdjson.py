@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from crosscheck.formats.foreign import Batch, ForeignFinding
+from crosscheck.formats.claim import Batch, Claim
 from crosscheck.formats.headline import title_and_rest
 from crosscheck.formats.paths import path_of
 from crosscheck.formats.shapes import shaped
@@ -71,12 +71,12 @@ def _batches(result: _Result, name: str, root: Path | None) -> list[Batch]:
     return tallies.batches() or [Batch(name, [])]
 
 
-def _finding(diagnostic: _Diagnostic, result: _Result, tally: Tally, root: Path | None) -> ForeignFinding:
+def _finding(diagnostic: _Diagnostic, result: _Result, tally: Tally, root: Path | None) -> Claim:
     title, rest = title_and_rest(diagnostic.message)
     rule, line = str(diagnostic.code.value), diagnostic.location.range.start.line
     own, overall = (_SEVERITIES.get(each, each) for each in (str(diagnostic.severity), str(result.severity)))
     replacement = next((each.text.strip() for each in diagnostic.suggestions if each.text.strip()), "")
-    return ForeignFinding(
+    return Claim(
         title=title or rule or "A diagnostic with no message",
         severity=tally.severity(own or overall),
         file=path_of(diagnostic.location.path, root),

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from crosscheck.errors import CrosscheckError, ErrorCode
-from crosscheck.formats.foreign import Batch
+from crosscheck.formats.claim import Batch
 from crosscheck.formats.native import parse_findings, parse_reviews
 from crosscheck.formats.pull_request import parse_comments
 from crosscheck.formats.rdjson import parse_diagnostics, parse_rdjson

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from crosscheck.formats.foreign import Batch, ForeignFinding
+from crosscheck.formats.claim import Batch, Claim
 from crosscheck.formats.headline import title_and_rest
 from crosscheck.formats.paths import is_absolute, path_of_uri
 from crosscheck.formats.sarif_log import (
@@ -16,7 +16,7 @@ from crosscheck.formats.sarif_log import (
     RuleReference,
     Run,
 )
-from crosscheck.formats.severity import Level, level_of_cvss
+from crosscheck.formats.severity import Severity, severity_of_cvss
 from crosscheck.formats.shapes import malformed, shaped
 from crosscheck.formats.tally import Tallies, Tally
 
@@ -57,7 +57,7 @@ class _RunReader:
             else:
                 self._tally.findings.append(result.properties.crosscheck or self._finding(result))
 
-    def _finding(self, result: Result) -> ForeignFinding:
+    def _finding(self, result: Result) -> Claim:
         index = max(result.rule_index, result.rule.index)
         rule = self._rule(RuleReference(result.rule_id or result.rule.id, index, result.rule.tool_component))
         title, rest = title_and_rest(self._text(result.message, rule))
@@ -66,7 +66,7 @@ class _RunReader:
         also = ", ".join(f"{self._file(each.artifact_location)}:{each.region.start_line or 1}" for each in others)
         tags = rule.properties.tags
         secure = rule.properties.security_severity or (isinstance(tags, list) and "security" in tags)
-        return ForeignFinding(
+        return Claim(
             title=title or rule.id or "A result with no message",
             severity=self._severity(result, rule),
             category="security" if secure or result.properties.security_severity else "other",
@@ -99,8 +99,8 @@ class _RunReader:
         # Few tools double the braces of a message that is not a template, so there they are taken as they stand.
         return _LINK_TO_LOCATION.sub(r"\1", _PLACEHOLDER.sub(filled, text) if arguments or stored else text)
 
-    def _severity(self, result: Result, rule: Rule) -> Level:
-        if scored := level_of_cvss(result.properties.security_severity or rule.properties.security_severity or 0):
+    def _severity(self, result: Result, rule: Rule) -> Severity:
+        if scored := severity_of_cvss(result.properties.security_severity or rule.properties.security_severity or 0):
             return scored
         by_rule = self._levels.get(rule.id) or rule.default_configuration.level
         return self._tally.severity(result.level or (by_rule if result.kind.lower() == "fail" else "none"))

@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from crosscheck.formats.foreign import ForeignFinding
+from crosscheck.formats.claim import Claim
 
 
 class _Object(Struct, frozen=True, rename="camel"):
@@ -19,8 +19,12 @@ class Message(_Object, frozen=True):
 class Properties(_Object, frozen=True):
     security_severity: object = field(default=None, name="security-severity")
     tags: object = None
-    crosscheck: ForeignFinding | None = None
+    crosscheck: Claim | None = None
     """In our own logs: the finding exactly as it was."""
+
+    def __post_init__(self) -> None:
+        if (own := self.crosscheck) and not (own.title.strip() and (own.line is None or own.line > 0)):
+            raise ValueError("`crosscheck` has a blank title, or a line before the first")
 
 
 class Configuration(_Object, frozen=True):

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from enum import StrEnum, auto
-from typing import Literal, Self
+from typing import Literal
 
 from msgspec import Struct
 
 from crosscheck.engine.structured import Word
-from crosscheck.formats.severity import level_named
+from crosscheck.formats.claim import Claim as Claim
+from crosscheck.formats.severity import Severity as Severity
 
 Status = Literal["confirmed", "unconfirmed", "contested", "rejected", "dismissed"]
 Decision = Literal["accepted", "dismissed"]
@@ -16,31 +17,6 @@ ProofOutcome = Literal["reproduced", "not_reproduced", "inconclusive", "not_atte
 
 OWN_NAME = "crosscheck"
 """The source of what crosscheck finds by itself."""
-
-
-class Severity(Word):
-    CRITICAL = auto()
-    HIGH = auto()
-    MEDIUM = auto()
-    LOW = auto()
-    INFO = auto()
-
-    @classmethod
-    def _missing_(cls, value: object) -> Self | None:
-        """Models and tools have other words for these too."""
-        level = level_named(str(value))
-        return cls(level) if level else None
-
-    @property
-    def rank(self) -> int:
-        """Lower is worse."""
-        return _RANKS[self]
-
-    def reaches(self, threshold: "Severity") -> bool:
-        return self.rank <= threshold.rank
-
-
-_RANKS = {severity: rank for rank, severity in enumerate(Severity)}
 
 
 class Verification(StrEnum):
@@ -70,19 +46,6 @@ class CodeLine(Struct, frozen=True):
 def fingerprint(code: Iterable[CodeLine]) -> tuple[str, ...]:
     """What stays the same when code is moved or indented."""
     return tuple(squeezed for line in code if (squeezed := "".join(line.text.split())))
-
-
-class Claim(Struct, frozen=True, kw_only=True):
-    """What a reviewer says is wrong."""
-
-    title: str
-    severity: Severity
-    category: str = "other"
-    file: str | None = None
-    line: int | None = None
-    quote: str = ""
-    explanation: str = ""
-    recommendation: str = ""
 
 
 class Report(Struct, frozen=True, kw_only=True):

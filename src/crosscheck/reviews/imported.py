@@ -8,8 +8,8 @@ from msgspec import structs
 from crosscheck.backends.reply import FailureKind
 from crosscheck.engine.run import Run
 from crosscheck.engine.secrets import is_secret_file
-from crosscheck.formats.foreign import Batch, ForeignFinding
-from crosscheck.reviews.finding import Claim, Report, Severity, Verification
+from crosscheck.formats.claim import Batch
+from crosscheck.reviews.finding import Claim, Report, Verification
 from crosscheck.reviews.history.memory import Memory
 from crosscheck.reviews.judging.belief import Electorate
 from crosscheck.reviews.judging.hearing import Hearing
@@ -47,7 +47,7 @@ async def gather(run: Run, batches: Sequence[Batch], subject: Subject, memory: M
 def without_secrets(run: Run, batch: Batch) -> Batch:
     """Other tools quote secrets freely. Masked as our copy of the code is, their quotes can still be found in it."""
 
-    def masked(finding: ForeignFinding) -> ForeignFinding:
+    def masked(finding: Claim) -> Claim:
         texts = {name: run.mask(getattr(finding, name)) for name in ("title", "quote", "explanation", "recommendation")}
         if finding.file and is_secret_file(finding.file) and finding.quote:
             texts = {name: text.replace(finding.quote.strip(), "[REDACTED]") for name, text in texts.items()} | {
@@ -58,17 +58,7 @@ def without_secrets(run: Run, batch: Batch) -> Batch:
     return structs.replace(batch, findings=list(map(masked, batch.findings)))
 
 
-def claims_of(batches: Sequence[Batch]) -> dict[str, list[Claim]]:
-    return {batch.reviewer: [_claim(finding) for finding in batch.findings] for batch in batches}
-
-
-def _claim(finding: ForeignFinding) -> Claim:
-    fields = structs.asdict(finding)
-    fields["severity"] = Severity(finding.severity)
-    return Claim(**fields)
-
-
-def _grounded(run: Run, grounder: Grounder, reviewer: str, index: int, finding: ForeignFinding) -> Report:
+def _grounded(run: Run, grounder: Grounder, reviewer: str, index: int, finding: Claim) -> Report:
     """A quote counts against a finding only where we could have found it."""
     file = grounder.subject.file(finding.file)
     rows = file and file.rows_at(finding.line)
@@ -77,7 +67,5 @@ def _grounded(run: Run, grounder: Grounder, reviewer: str, index: int, finding: 
     # A lock file, say, is there and is not read.
     is_absent = run.root is not None and not os.path.lexists(run.root / (finding.file or "."))
     checked = bool(finding.quote) and (file is not None or is_absent)
-    report = Report(
-        claim=_claim(finding), reviewer=reviewer, index=index, voice=reviewer, vendor=reviewer, checked=checked
-    )
+    report = Report(claim=finding, reviewer=reviewer, index=index, voice=reviewer, vendor=reviewer, checked=checked)
     return grounder.ground(report)

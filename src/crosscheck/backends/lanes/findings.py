@@ -11,12 +11,9 @@ from crosscheck.backends.backend import Completion
 from crosscheck.backends.lanes.adapter import UnusableError
 from crosscheck.backends.lanes.manifest import Manifest
 from crosscheck.backends.prices import Tokens
-from crosscheck.formats.foreign import ForeignFinding
+from crosscheck.formats.claim import MAX_CLAIMS_PER_REPLY, Claim
 from crosscheck.settings.environment import Environment
 from crosscheck.system.git import Git
-
-_MAX_FINDINGS = 200  # a longer reply is not accepted from any reviewer
-_WORST_FIRST = ("critical", "high", "medium", "low", "info")
 
 
 async def files_to_review(manifest: Manifest, repository: Path, env: Environment) -> tuple[list[str], list[str]]:
@@ -33,10 +30,10 @@ async def files_to_review(manifest: Manifest, repository: Path, env: Environment
     return [f"./{name}" for name in chosen], warnings
 
 
-def as_review(findings: Sequence[ForeignFinding], notes: Sequence[str] = ()) -> Completion:
-    count, kept = len(findings), sorted(findings, key=lambda finding: _WORST_FIRST.index(finding.severity))
-    if count > _MAX_FINDINGS:
-        notes = [*notes, f"reported {count} findings, of which the worst {_MAX_FINDINGS} were kept"]
+def as_review(findings: Sequence[Claim], notes: Sequence[str] = ()) -> Completion:
+    count, kept = len(findings), sorted(findings, key=lambda finding: finding.severity.rank)
+    if count > MAX_CLAIMS_PER_REPLY:
+        notes = [*notes, f"reported {count} findings, of which the worst {MAX_CLAIMS_PER_REPLY} were kept"]
     summary = f"Reported {count} finding{'' if count == 1 else 's'}."
-    reply = {"able_to_review": True, "summary": summary, "findings": kept[:_MAX_FINDINGS]}
+    reply = {"able_to_review": True, "summary": summary, "findings": kept[:MAX_CLAIMS_PER_REPLY]}
     return Completion(text=msgspec.json.encode(reply).decode(), tokens=Tokens(), warnings=tuple(notes))

@@ -10,10 +10,9 @@ from msgspec import Meta, Struct
 
 from crosscheck.backends.reply import Failure, FailureKind
 from crosscheck.engine.structured import Reader, Word, json_reader
+from crosscheck.formats.claim import MAX_CLAIMS_PER_REPLY
 from crosscheck.reviews.finding import Claim, Severity
 from crosscheck.reviews.result import RequirementStatus
-
-MAX_FINDINGS_PER_REPLY = 200
 
 
 class RawFinding(Struct, frozen=True, kw_only=True):
@@ -63,7 +62,7 @@ class RawAssessment(Struct, frozen=True, kw_only=True):
 class Opinion(Struct, frozen=True):
     able_to_review: bool
     summary: str
-    findings: Annotated[list[RawFinding], Meta(max_length=MAX_FINDINGS_PER_REPLY)]
+    findings: Annotated[list[RawFinding], Meta(max_length=MAX_CLAIMS_PER_REPLY)]
     rechecked: list[Recheck] = []
     requirements: list[RawAssessment] = []
     strengths: list[str] = []

@@ -62,7 +62,7 @@ async def merge(
 
     def result() -> Record:
         review = compose(run, label, folder, hearing, [imported.seat_for(batch) for batch in batches], Coverage())
-        return Record(review, imported.claims_of(batches), {}, hearing.judge_attempts)
+        return Record(review, {batch.reviewer: batch.findings for batch in batches}, {}, hearing.judge_attempts)
 
     with folder.saving_if_stopped(result):
         if hearing.has_cases and (shell or not skip_judge):

@@ -1,7 +1,6 @@
 """CodeRabbit. Written from its documentation."""
 
 import re
-from typing import Literal
 
 from crosscheck.backends.backend import Completion
 from crosscheck.backends.lanes import failures
@@ -10,9 +9,10 @@ from crosscheck.backends.lanes.adapter import Check, Launch, Output
 from crosscheck.backends.lanes.events import Fields, last, of_type, read_lines, read_object
 from crosscheck.backends.lanes.findings import as_review
 from crosscheck.backends.reply import Failure, FailureKind
-from crosscheck.formats.foreign import ForeignFinding
+from crosscheck.formats.claim import Claim
+from crosscheck.formats.severity import Severity
 
-_SEVERITIES: dict[str, Literal["critical", "high", "medium", "low", "info"]] = {
+_SEVERITIES = {
     "critical": "critical",
     "major": "high",
     "minor": "low",
@@ -55,14 +55,14 @@ def parse(output: Output) -> Completion:
     return as_review(findings)
 
 
-def _finding(event: Fields) -> ForeignFinding:
+def _finding(event: Fields) -> Claim:
     said = event.text("codegenInstructions") or event.text("comment")
     place = _PLACE.search(said)
     explanation = said[place.end() if place else 0 :].strip()
     title = event.text("title").strip() or re.split(r"[.;]\s|\n", explanation, maxsplit=1)[0].rstrip(". ")[:120]
-    return ForeignFinding(
+    return Claim(
         title=title[:1].upper() + title[1:] or "A finding without a description",
-        severity=_SEVERITIES.get(event.text("severity").lower(), "medium"),
+        severity=Severity(_SEVERITIES.get(event.text("severity").lower(), "medium")),
         file=event.text("fileName") or None,
         line=event.count("startLine") or (int(place[1]) if place else None),
         explanation=explanation,

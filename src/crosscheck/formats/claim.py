@@ -1,19 +1,18 @@
-"""A finding from another tool, in our words."""
+"""A finding as its reviewer states it, whether that is a model or another tool."""
 
-from typing import Annotated
+from msgspec import Struct
 
-from msgspec import Meta, Struct
+from crosscheck.formats.severity import Severity
 
-from crosscheck.formats.severity import Level
+MAX_CLAIMS_PER_REPLY = 200
 
 
-class ForeignFinding(Struct, frozen=True, kw_only=True):
-    title: Annotated[str, Meta(pattern=r"\S")]
-    severity: Level = "medium"
+class Claim(Struct, frozen=True, kw_only=True):
+    title: str
+    severity: Severity
     category: str = "other"
     file: str | None = None
-    """With forward slashes; relative to the root that was given to the parser when it lies inside it."""
-    line: Annotated[int, Meta(ge=1)] | None = None
+    line: int | None = None
     quote: str = ""
     explanation: str = ""
     recommendation: str = ""
@@ -23,7 +22,7 @@ class Batch(Struct, frozen=True):
     """One reviewer's findings, in the order in which it wrote them."""
 
     reviewer: str
-    findings: list[ForeignFinding]
+    findings: list[Claim]
     failure: str | None = None
     """Set when the file itself says that the tool did not finish, so its silence means nothing."""
     notes: tuple[str, ...] = ()

@@ -1,23 +1,23 @@
 """A vendor's API as a backend."""
 
+from importlib import import_module
+from typing import cast
 from urllib.parse import quote
 
 from crosscheck.backends.api_call import Route, send, why_not_a_key
 from crosscheck.backends.backend import Completion, Context, Probe, Request, Traits
 from crosscheck.backends.prices import Listing, Prices, Tokens
 from crosscheck.backends.vendors import Vendor
-from crosscheck.backends.wire import anthropic, gemini, openai
+from crosscheck.backends.wire import openai
 from crosscheck.backends.wire.format import WireFormat
 from crosscheck.settings.environment import Environment
 from crosscheck.system.http import Http, host_of, is_http_url
-
-_WIRES: dict[str, WireFormat] = {"anthropic": anthropic, "openai": openai, "gemini": gemini}
 
 
 class ApiBackend:
     def __init__(self, vendor: Vendor, env: Environment, http: Http, prices: Prices) -> None:
         self._vendor = vendor
-        self._wire = _WIRES[vendor.wire]
+        self._wire = cast(WireFormat, import_module(f"{__package__}.wire.{vendor.wire}"))
         self._env = env
         self._http = http
         self._prices = prices

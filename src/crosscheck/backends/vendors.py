@@ -12,7 +12,8 @@ from crosscheck.settings.model import Effort, Endpoint, at_most
 
 class Vendor(Struct, frozen=True, kw_only=True):
     name: str
-    wire: Literal["anthropic", "openai", "gemini"] = "openai"
+    wire: str = "openai"
+    """A module in `wire/`."""
     base_url: str
     """As that vendor's own SDK takes it; `<NAME>_BASE_URL` replaces it."""
     other_url_variable: str | None = None

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from functools import lru_cache
-from pathlib import PurePosixPath
+from functools import cache, lru_cache
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
@@ -16,11 +16,7 @@ from crosscheck.settings.model import Effort, ProviderName
 _PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
 _PLACEHOLDERS = ("model", "effort", "agent", "snapshot", "scratch", "prompt_file", "files")
 _PLUG_IN = re.compile(r"\w+(\.\w+)*:\w+")
-_ADAPTERS = {
-    "parser": ("text", "sarif", "claude", "codex", "opencode", "gemini", "cursor", "antigravity", "coderabbit"),
-    "prepare": ("claude", "codex", "opencode", "gemini", "coderabbit"),
-    "login.check": ("claude", "codex", "opencode", "gemini", "cursor", "coderabbit"),
-}
+_ADAPTERS = Path(__file__).with_name("adapters")
 
 Text = Annotated[str, Meta(pattern=r"^[^\x00]*\Z")]
 Variable = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*\*?\Z")]
@@ -116,10 +112,13 @@ def invalid_manifest(source: str, reason: str) -> CrosscheckError:
 
 def _mistake(manifest: Manifest) -> str | None:
     """The first thing that is wrong although every key has the right type."""
-    named = {"parser": manifest.parser, "prepare": manifest.prepare, "login.check": manifest.login.check}
-    for key, name in named.items():
-        if name is not None and name not in _ADAPTERS[key] and not _PLUG_IN.fullmatch(name):
-            return f"`{key}` is {name!r}; use `module:function` or one of {', '.join(_ADAPTERS[key])}"
+    for key, name, function in (
+        ("parser", manifest.parser, "parse"),
+        ("prepare", manifest.prepare, "prepare"),
+        ("login.check", manifest.login.check, "check"),
+    ):
+        if name is not None and name not in _adapters_with(function) and not _PLUG_IN.fullmatch(name):
+            return f"`{key}` is {name!r}; use `module:function` or one of {', '.join(_adapters_with(function))}"
     if unknown := sorted(manifest.placeholders.difference(_PLACEHOLDERS)):
         return f"`args` holds {{{unknown[0]}}}; the placeholders are {', '.join(_PLACEHOLDERS)}"
     if any("{files}" in "".join(group) and group != ["{files}"] for group in manifest.arg_groups):
@@ -135,3 +134,9 @@ def _mistake(manifest: Manifest) -> str | None:
         if re.search(r"^/|[\\:]", name) or ".." in PurePosixPath(name).parts:
             return f"`scratch_files` names {name!r}, which is not a relative path inside the folder"
     return None
+
+
+@cache
+def _adapters_with(function: str) -> list[str]:
+    """Found in their source, since importing them all would slow every call."""
+    return sorted(path.stem for path in _ADAPTERS.glob("*.py") if f"def {function}(".encode() in path.read_bytes())

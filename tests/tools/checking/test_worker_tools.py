@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crosscheck.tools.checking.worker_tools.tool_calls import read_call, requests_in
+from crosscheck.tools.worker_tools.tool_calls import read_call, requests_in
 from harness.model_server import Reply
 
 CHECK = {"kind": "contains", "target_text": "abc", "value": "z"}

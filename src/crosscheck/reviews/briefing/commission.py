@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from crosscheck.engine import texts
 from crosscheck.engine.arguments import MAX_TEXT_CHARACTERS, invalid_argument
 from crosscheck.engine.run import Run
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.reviews.asking.requirements import Plan
 from crosscheck.reviews.briefing import lenses
 from crosscheck.reviews.briefing.brief import Background, Brief, Kind
-from crosscheck.reviews.subjects import opening, texts
+from crosscheck.reviews.subjects import opening
 from crosscheck.reviews.subjects.opening import Opened
 from crosscheck.reviews.subjects.scope import Scope
 from crosscheck.reviews.subjects.source_file import SourceFile

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from crosscheck.engine.texts import decode_text
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.reviews.briefing.outline import frontmatter, section
 from crosscheck.reviews.prompts import review_prompt
-from crosscheck.reviews.subjects.texts import decode_text
 
 GUIDELINE_FILES = ("REVIEW.md", "AGENTS.md")
 MAX_CHARACTERS = 40_000

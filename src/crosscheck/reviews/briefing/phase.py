@@ -6,10 +6,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from crosscheck.engine.arguments import invalid_argument
+from crosscheck.engine.texts import read_text
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.reviews.briefing.brief import Background
 from crosscheck.reviews.briefing.outline import section
-from crosscheck.reviews.subjects.texts import read_text
 from crosscheck.system.files import confine
 
 PROJECT_LINES, SHORT_PROJECT_LINES = 80, 40

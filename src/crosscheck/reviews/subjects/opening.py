@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from crosscheck.engine import texts
 from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.fan_out import both
 from crosscheck.engine.run import Run
@@ -15,7 +16,6 @@ from crosscheck.engine.secrets import is_secret_file
 from crosscheck.engine.snapshot import State
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.reviews.history import dismissals
-from crosscheck.reviews.subjects import texts
 from crosscheck.reviews.subjects.change import Change, read_change
 from crosscheck.reviews.subjects.patch import display_path
 from crosscheck.reviews.subjects.scope import Scope, Span, locate

@@ -17,7 +17,6 @@ from crosscheck.engine.result import ModelResult, Outcome
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_panel
 from crosscheck.engine.structured import TEXT
-from crosscheck.tools.checking.worker_tools.workers import WorkerArgs, WorkerReport, Workers
 from crosscheck.tools.deliberation.arguments import (
     AutoPanel,
     AutoPanelSize,
@@ -28,6 +27,7 @@ from crosscheck.tools.deliberation.arguments import (
 )
 from crosscheck.tools.deliberation.comparing import Agreement, Claim, check_agreement, claims_in
 from crosscheck.tools.deliberation.material import briefing, instructions
+from crosscheck.tools.worker_tools.workers import WorkerArgs, WorkerReport, Workers
 
 
 class Conference(ModelResult, frozen=True):

@@ -11,11 +11,11 @@ from crosscheck.engine.result import ModelResult, Outcome
 from crosscheck.engine.run import Run
 from crosscheck.engine.wording import names
 from crosscheck.settings.model import Names
-from crosscheck.tools.checking.worker_tools.workers import WorkerArgs, WorkerReport, Workers
 from crosscheck.tools.deliberation.arguments import InjectMemory
 from crosscheck.tools.deliberation.material import briefing
 from crosscheck.tools.deliberation.roles import Casting, Proceedings, RoleTurn, proceed
 from crosscheck.tools.deliberation.synthesis import Dissent, KeyClaim, Synthesis
+from crosscheck.tools.worker_tools.workers import WorkerArgs, WorkerReport, Workers
 
 
 class Roles(Struct, frozen=True):

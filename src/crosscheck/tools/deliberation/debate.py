@@ -13,7 +13,6 @@ from crosscheck.engine.operation import operation
 from crosscheck.engine.result import ModelResult, Outcome
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_moderator, seat_panel
-from crosscheck.tools.checking.worker_tools.workers import WorkerArgs, WorkerReport, Workers
 from crosscheck.tools.deliberation.arguments import (
     AutoPanel,
     AutoPanelSize,
@@ -28,6 +27,7 @@ from crosscheck.tools.deliberation.material import briefing, instructions
 from crosscheck.tools.deliberation.moderating import sum_up
 from crosscheck.tools.deliberation.rounds import Rounds
 from crosscheck.tools.deliberation.synthesis import Synthesis
+from crosscheck.tools.worker_tools.workers import WorkerArgs, WorkerReport, Workers
 
 MaxRounds = Annotated[
     Annotated[int, Meta(ge=1, le=10)] | None, Arg("At most 10. Default: 3.", "Default 3.", metavar="N")

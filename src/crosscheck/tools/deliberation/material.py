@@ -8,8 +8,8 @@ from crosscheck.engine.arguments import MAX_TEXT_CHARACTERS, invalid_argument
 from crosscheck.engine.private_files import refuse_private
 from crosscheck.engine.prompting import fence, read_prompt
 from crosscheck.engine.run import Run
+from crosscheck.engine.texts import read_text
 from crosscheck.errors import CrosscheckError, ErrorCode
-from crosscheck.reviews.subjects.texts import read_text
 
 _PROMPTS = Path(__file__).with_name("prompts")
 

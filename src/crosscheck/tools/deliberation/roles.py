@@ -19,12 +19,12 @@ from crosscheck.engine.router import weights
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_moderator, seat_named, seat_panel
 from crosscheck.engine.structured import Reader, Word, json_reader
-from crosscheck.tools.checking.worker_tools.workers import Workers
 from crosscheck.tools.deliberation.comparing import Confidence
 from crosscheck.tools.deliberation.material import instructions
 from crosscheck.tools.deliberation.moderating import SummingUp, sum_up
 from crosscheck.tools.deliberation.speakers import Speakers
 from crosscheck.tools.deliberation.synthesis import Dissent, Synthesis
+from crosscheck.tools.worker_tools.workers import Workers
 
 
 class Ballot(Word):

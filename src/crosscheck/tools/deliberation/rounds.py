@@ -12,10 +12,10 @@ from crosscheck.engine.estimate import announce
 from crosscheck.engine.fan_out import together
 from crosscheck.engine.run import Run
 from crosscheck.engine.structured import TEXT
-from crosscheck.tools.checking.worker_tools.workers import Workers
 from crosscheck.tools.deliberation.comparing import Agreement, check_agreement
 from crosscheck.tools.deliberation.material import instructions
 from crosscheck.tools.deliberation.speakers import Speakers
+from crosscheck.tools.worker_tools.workers import Workers
 
 _SHARE_OF_TIME = 0.75
 """Of the time limit. The rest is held back for the synthesis."""

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.run import Run
-from crosscheck.reviews.subjects.texts import decode_text, read_bytes
+from crosscheck.engine.texts import decode_text, read_bytes
 from crosscheck.system.files import confine
 
 BOM = "\ufeff"

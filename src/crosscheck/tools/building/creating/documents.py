@@ -13,8 +13,8 @@ from crosscheck.engine.fan_out import together
 from crosscheck.engine.private_files import refuse_private
 from crosscheck.engine.prompting import fence
 from crosscheck.engine.run import Run
+from crosscheck.engine.texts import read_text
 from crosscheck.errors import CrosscheckError, as_crosscheck_error
-from crosscheck.reviews.subjects.texts import read_text
 from crosscheck.tools.checking.fetching.fetch import page_text
 
 MAX_BYTES = 1_000_000

@@ -10,8 +10,8 @@ from msgspec import Meta, Struct
 
 from crosscheck.engine.private_files import refuse_private
 from crosscheck.engine.run import Run
+from crosscheck.engine.texts import read_text
 from crosscheck.errors import CrosscheckError, ErrorCode
-from crosscheck.reviews.subjects.texts import read_text
 from crosscheck.settings.mistakes import explain
 from crosscheck.system.files import confine
 from crosscheck.system.patterns import PatternError

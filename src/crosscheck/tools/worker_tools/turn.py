@@ -16,7 +16,7 @@ from crosscheck.engine.lookups import Found, ask_with_lookups
 from crosscheck.engine.prompting import read_prompt
 from crosscheck.engine.run import Run
 from crosscheck.engine.structured import Reader
-from crosscheck.tools.checking.worker_tools.tool_calls import carry_out, read_call, requests_in
+from crosscheck.tools.worker_tools.tool_calls import carry_out, read_call, requests_in
 
 T = TypeVar("T")
 

@@ -15,8 +15,8 @@ from crosscheck.engine.arguments import Arg, PanelArgs
 from crosscheck.engine.run import Run
 from crosscheck.engine.structured import Reader
 from crosscheck.settings.model import CostCapMode
-from crosscheck.tools.checking.worker_tools.tool_calls import TOOLS
-from crosscheck.tools.checking.worker_tools.turn import HOP_BUDGET, Turn
+from crosscheck.tools.worker_tools.tool_calls import TOOLS
+from crosscheck.tools.worker_tools.turn import HOP_BUDGET, Turn
 
 T = TypeVar("T")
 

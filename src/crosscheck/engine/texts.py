@@ -1,4 +1,4 @@
-"""Reads the documents that people write for a review: plans, guidelines and skills."""
+"""Reads a text file that is to be shown to a model."""
 
 import re
 from pathlib import Path

@@ -1,13 +1,15 @@
 """Prompt files, and the fence that keeps untrusted text apart from them."""
 
 import hashlib
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
 
-@cache
-def read_prompt(folder: Path, name: str) -> str:
-    return (folder / f"{name}.md").read_text(encoding="utf-8").strip()
+def prompts_beside(module_file: str) -> Callable[..., str]:
+    """A function from the names of files in the `prompts` folder there to their texts, one after another."""
+    folder = Path(module_file).with_name("prompts")
+    return cache(lambda *names: "\n\n".join((folder / f"{name}.md").read_text("utf-8").strip() for name in names))
 
 
 def fence(label: str, text: str) -> str:

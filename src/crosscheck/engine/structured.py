@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterator, Set
 from enum import StrEnum
 from functools import cache
-from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
 import msgspec
@@ -13,12 +12,12 @@ from msgspec import Struct
 
 from crosscheck.backends.backend import Prompt
 from crosscheck.backends.reply import Failure, FailureKind
-from crosscheck.engine.prompting import fence, read_prompt
+from crosscheck.engine.prompting import fence, prompts_beside
 from crosscheck.engine.schemas import Schema, reply_schema
 
 T = TypeVar("T")
 
-_PROMPTS = Path(__file__).with_name("prompts")
+_instructions = prompts_beside(__file__)
 _MAX_CANDIDATES = 50
 _REPLY_EXCERPT_CHARACTERS = 1500
 _LEADING_REASONING = re.compile(r"\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
@@ -44,7 +43,7 @@ class Reader(Struct, Generic[T], frozen=True):
         """The schema always goes in the prompt too, for the backends that cannot enforce one."""
         if self.schema is None:
             return prompt
-        demand = f"{read_prompt(_PROMPTS, 'json_reply')}\n\n{json.dumps(self.schema, separators=(',', ':'))}"
+        demand = f"{_instructions('json_reply')}\n\n{json.dumps(self.schema, separators=(',', ':'))}"
         return Prompt(f"{prompt.system}\n\n{demand}", prompt.user)
 
 
@@ -79,7 +78,7 @@ def json_reader(
 
 def repair_prompt(prompt: Prompt, reply: str, failure: Failure) -> Prompt:
     problem = fence("PROBLEM", f"{failure.message}\n\nIt began:\n{reply[:_REPLY_EXCERPT_CHARACTERS]}")
-    return Prompt(prompt.system, f"{prompt.user}\n\n{read_prompt(_PROMPTS, 'repair')}\n\n{problem}")
+    return Prompt(prompt.system, f"{prompt.user}\n\n{_instructions('repair')}\n\n{problem}")
 
 
 def without_reasoning(text: str) -> str:

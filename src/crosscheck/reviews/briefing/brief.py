@@ -12,7 +12,7 @@ from crosscheck.engine.structured import Reader
 from crosscheck.reviews.asking.opinion import Opinion, opinion_reader
 from crosscheck.reviews.asking.parts import Part
 from crosscheck.reviews.briefing.lenses import Lens
-from crosscheck.reviews.prompts import review_prompt
+from crosscheck.reviews.instructions import instructions
 
 Kind = Literal["code", "plan", "security", "tests"]
 
@@ -44,10 +44,10 @@ class Brief(Struct, frozen=True, kw_only=True):
     @property
     def system(self) -> str:
         names = [self.kind, "reporting", *(["requirements"] if self.requirement_ids else []), "material"]
-        sections = [review_prompt(name) for name in names]
+        sections = [instructions(*names)]
         if self.lenses:
             sections += [
-                review_prompt("lenses"),
+                instructions("lenses"),
                 *(fence(f"LENS {each.name}", each.text) for each in self.lenses),
             ]
         if self.extra_instructions:
@@ -89,7 +89,7 @@ class Brief(Struct, frozen=True, kw_only=True):
             ]
         sections.append(fence(self.noun.upper(), part.text))
         if earlier_findings:
-            sections += [review_prompt("recheck"), *earlier_findings]
+            sections += [instructions("recheck"), *earlier_findings]
         sections.append(f"Review the {self.noun} above, and reply with the JSON object.")
         return Prompt(self.system, "\n\n".join(sections))
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from crosscheck.engine.texts import decode_text
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.reviews.briefing.outline import frontmatter, section
-from crosscheck.reviews.prompts import review_prompt
+from crosscheck.reviews.instructions import instructions
 
 GUIDELINE_FILES = ("REVIEW.md", "AGENTS.md")
 MAX_CHARACTERS = 40_000
@@ -25,7 +25,7 @@ class Lens(Struct, frozen=True):
 
 
 def built_in(names: Iterable[str]) -> list[Lens]:
-    return [Lens(name, review_prompt(f"lens-{name}")) for name in dict.fromkeys(names)]
+    return [Lens(name, instructions(f"lens-{name}")) for name in dict.fromkeys(names)]
 
 
 def skill_file(folder: Path) -> Path:

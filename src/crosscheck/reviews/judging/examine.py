@@ -17,10 +17,10 @@ from crosscheck.engine.prompting import fence
 from crosscheck.engine.run import Run
 from crosscheck.engine.structured import Reader, json_reader
 from crosscheck.reviews.finding import Group, Severity, Stance, Vote
+from crosscheck.reviews.instructions import instructions
 from crosscheck.reviews.judging import dossier
 from crosscheck.reviews.judging.lookup import MAX_TOKENS, Lookup, look_up
 from crosscheck.reviews.judging.standing import is_open
-from crosscheck.reviews.prompts import review_prompt
 from crosscheck.reviews.result import Seat
 from crosscheck.reviews.seats import seat_of
 from crosscheck.reviews.subjects.ground import Grounder
@@ -63,8 +63,8 @@ class CrossExaminer:
         self._run = run
         self._grounder = grounder
         self._panel = panel
-        self._system = f"{review_prompt('examine')}\n\n{review_prompt('material')}"
-        self._inviting_lookups = f"{self._system}\n\n{review_prompt('lookups')}"
+        self._system = instructions("examine", "material")
+        self._inviting_lookups = f"{self._system}\n\n{instructions('lookups')}"
         self._votes: dict[tuple[str, int], Vote] = {}
 
     async def examine(self, groups: list[Group]) -> tuple[list[Group], list[Seat]]:

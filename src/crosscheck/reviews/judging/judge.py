@@ -13,9 +13,9 @@ from crosscheck.engine.run import Run
 from crosscheck.engine.structured import json_reader
 from crosscheck.reviews.asking.assignment import prompt_budget
 from crosscheck.reviews.finding import Group
+from crosscheck.reviews.instructions import instructions
 from crosscheck.reviews.judging import dossier
 from crosscheck.reviews.judging.ruling import Ruling, apply_ruling
-from crosscheck.reviews.prompts import review_prompt
 from crosscheck.reviews.result import Seat
 from crosscheck.reviews.seats import seat_of
 from crosscheck.reviews.subjects.ground import Grounder
@@ -35,7 +35,7 @@ class Judgement(Struct, frozen=True):
 
 async def judge(run: Run, grounder: Grounder, groups: list[Group], candidates: Sequence[Panelist]) -> Judgement:
     """`groups` come best first: when the judge cannot be shown them all, the last are left as they are."""
-    system = f"{review_prompt('judge')}\n\n{review_prompt('material')}"
+    system = instructions("judge", "material")
     seats: list[Seat] = []
     attempts: list[Attempt] = []
     for candidate in candidates:

@@ -19,10 +19,10 @@ from crosscheck.engine.structured import json_reader
 from crosscheck.engine.wording import count_of
 from crosscheck.errors import CrosscheckError
 from crosscheck.reviews.finding import Finding, Proof, Severity
+from crosscheck.reviews.instructions import instructions
 from crosscheck.reviews.judging import dossier
 from crosscheck.reviews.judging.hearing import Hearing
 from crosscheck.reviews.lineup import able_to_answer
-from crosscheck.reviews.prompts import review_prompt
 from crosscheck.reviews.running.experiment import Experiment, as_observed
 from crosscheck.reviews.running.variants import Edit, comment_mark, variants_of
 from crosscheck.reviews.running.workbench import Workbench
@@ -99,7 +99,7 @@ class _Prover:
             return Proof("not_attempted", "It does not point at a line of a program in the snapshot.")
         material, replies = self._material(finding, content, author), list[Reply[Design]]()
         for task in (f"prove {finding.id}", f"prove {finding.id}, again"):
-            prompt = Prompt(review_prompt("prove"), material)
+            prompt = Prompt(instructions("prove"), material)
             replies.append(reply := await self._run.ask(author, prompt, _READER, purpose="prove", task=task))
             if reply.failure or reply.value is None:
                 why = reply.failure.message if reply.failure else "no reply"
@@ -109,9 +109,7 @@ class _Prover:
             if proof.outcome != "inconclusive" or proof.observed is not None:
                 break
             account = f"$ {proof.command}\n{proof.output}\n\n{proof.reason}"
-            material += (
-                f"\n\n{review_prompt('prove-again')}\n\n{fence('SCRIPT', proof.script)}\n{fence('RUN', account)}"
-            )
+            material += f"\n\n{instructions('prove-again')}\n\n{fence('SCRIPT', proof.script)}\n{fence('RUN', account)}"
         self.replies.setdefault(author.name, []).append(in_turn(*replies) if replies[1:] else replies[0])
         return proof
 

@@ -1,21 +1,20 @@
 """Puts together what a panel is shown: the caller's request, after any memory, files and context."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from crosscheck.engine import session
 from crosscheck.engine.arguments import MAX_TEXT_CHARACTERS, invalid_argument
 from crosscheck.engine.private_files import refuse_private
-from crosscheck.engine.prompting import fence, read_prompt
+from crosscheck.engine.prompting import fence, prompts_beside
 from crosscheck.engine.run import Run
 from crosscheck.engine.texts import read_text
 from crosscheck.errors import CrosscheckError, ErrorCode
 
-_PROMPTS = Path(__file__).with_name("prompts")
+_instructions = prompts_beside(__file__)
 
 
 def instructions(*names: str) -> str:
-    return "\n\n".join(read_prompt(_PROMPTS, name) for name in (*names, "material"))
+    return _instructions(*names, "material")
 
 
 async def briefing(

@@ -1,7 +1,6 @@
 """One panelist's turn with tools: its requests, what they are answered, and its answer."""
 
 import time
-from pathlib import Path
 from typing import Generic, TypeVar, cast
 
 from msgspec import Struct
@@ -13,7 +12,7 @@ from crosscheck.backends.prices import Tokens
 from crosscheck.backends.reply import Failure, FailureKind, Reply, Usage
 from crosscheck.engine.answer import CostCap, InnerCall, ToolStatus
 from crosscheck.engine.lookups import Found, ask_with_lookups
-from crosscheck.engine.prompting import read_prompt
+from crosscheck.engine.prompting import prompts_beside
 from crosscheck.engine.run import Run
 from crosscheck.engine.structured import Reader
 from crosscheck.tools.worker_tools.tool_calls import carry_out, read_call, requests_in
@@ -22,7 +21,7 @@ T = TypeVar("T")
 
 HOP_BUDGET = 2
 
-_PROMPTS = Path(__file__).with_name("prompts")
+_instructions = prompts_beside(__file__)
 _FRAMING_TOKENS = 300
 _NO_MORE = "You cannot use any more tools. Answer now."
 
@@ -63,10 +62,10 @@ class Turn(Struct, Generic[T]):
 
     def _inviting(self) -> Prompt:
         prompt, offered = self.reader.instruct(self.prompt), self.offered
-        tools = {name: read_prompt(_PROMPTS, name) for name in offered}
+        tools = {name: _instructions(name) for name in offered}
         if "fetch" in offered:
             tools["fetch"] += f" {', '.join(self.run.settings.fetch.url_allowlist)}"
-        return Prompt("\n\n".join([prompt.system, read_prompt(_PROMPTS, "invitation"), *tools.values()]), prompt.user)
+        return Prompt("\n\n".join([prompt.system, _instructions("invitation"), *tools.values()]), prompt.user)
 
     def _read(self, text: str) -> tuple[T | _Requests | None, Failure | None]:
         return (_Requests(texts), None) if (texts := requests_in(text)) else self.reader.read(text)

@@ -1,7 +1,6 @@
 """The stages of `create`. Each is another operation, run within the same call."""
 
 from collections.abc import Awaitable, Sequence
-from pathlib import Path
 from typing import TypeVar
 
 from msgspec import Struct
@@ -11,7 +10,7 @@ from crosscheck.engine import tiers
 from crosscheck.engine.answer import failures_of
 from crosscheck.engine.fan_out import both
 from crosscheck.engine.panel import strongest_first
-from crosscheck.engine.prompting import fence, read_prompt
+from crosscheck.engine.prompting import fence, prompts_beside
 from crosscheck.engine.result import ModelResult
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_moderator, seat_panel
@@ -27,7 +26,7 @@ from crosscheck.tools.reviewing.review import review
 
 R = TypeVar("R", bound=ModelResult)
 
-_PROMPTS = Path(__file__).with_name("prompts")
+_instructions = prompts_beside(__file__)
 _INTENT_CHARACTERS = 20_000
 
 
@@ -63,7 +62,7 @@ class Stages:
         self._advisers = [crew.thrifty.name] if crew.thrifty else asked["providers"]
 
     async def scope(self) -> Conference:
-        question = f"{self._request}\n\n{read_prompt(_PROMPTS, 'scope')}"
+        question = f"{self._request}\n\n{_instructions('scope')}"
         asking = confer.within(self._run, question, context=self._documents, providers=self._advisers)
         scope = await self._heeded(asking)
         for failure in failures_of(scope.answers):
@@ -75,7 +74,7 @@ class Stages:
         orders = ["build", "rebuild"] if feedback else ["build"]
         building = orchestrate.within(
             self._run,
-            "\n\n".join([self._request, *(read_prompt(_PROMPTS, name) for name in orders)]),
+            "\n\n".join([self._request, _instructions(*orders)]),
             context="\n\n".join(filter(None, [self._documents, *notes, *feedback])),
             moderator=self._asked["moderator"],
             cheap_mode=self._crew.thrifty is not None,
@@ -109,7 +108,7 @@ class Stages:
             self._run,
             snippet=draft,
             intent=intent[:_INTENT_CHARACTERS],
-            extra_instructions=read_prompt(_PROMPTS, "review"),
+            extra_instructions=_instructions("review"),
             providers=self._advisers,
             judge=self._crew.thrifty.name if self._crew.thrifty else self._asked["moderator"],
         )

@@ -1,15 +1,14 @@
 """What the planner, the workers and the moderator are shown. What a model wrote is always inside a fence."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from msgspec import Struct
 
 from crosscheck.backends.backend import Prompt
-from crosscheck.engine.prompting import fence, read_prompt
+from crosscheck.engine.prompting import fence, prompts_beside
 from crosscheck.tools.building.orchestrating.graph import Node
 
-_PROMPTS = Path(__file__).with_name("prompts")
+_instructions = prompts_beside(__file__)
 
 
 class Assignment(Struct, frozen=True):
@@ -33,7 +32,7 @@ class Assignment(Struct, frozen=True):
     def _prompt(self, instructions: list[str], *own: str) -> Prompt:
         """What all nodes share comes first, where a vendor's prompt cache can use it."""
         shared = [self.context and fence("CONTEXT", self.context), self.goal and f"The goal:\n{self.goal}"]
-        system = "\n\n".join(read_prompt(_PROMPTS, name) for name in (*instructions, "material"))
+        system = _instructions(*instructions, "material")
         return Prompt(system, "\n\n".join(filter(None, [*shared, *own])))
 
 

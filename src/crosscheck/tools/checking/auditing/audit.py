@@ -1,7 +1,6 @@
 """Grades a text against a rubric, by models that did not write it. They give the scores, and crosscheck the verdict."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated, Unpack
 
 import msgspec
@@ -14,7 +13,7 @@ from crosscheck.engine.arguments import Arg, Count, PanelArgs, Text, invalid_arg
 from crosscheck.engine.estimate import announce
 from crosscheck.engine.fan_out import together
 from crosscheck.engine.operation import operation
-from crosscheck.engine.prompting import fence, read_prompt
+from crosscheck.engine.prompting import fence, prompts_beside
 from crosscheck.engine.result import ModelResult, Outcome
 from crosscheck.engine.run import Run
 from crosscheck.engine.structured import json_reader
@@ -24,6 +23,8 @@ from crosscheck.store.database import tolerating_failure
 from crosscheck.store.deliverables import Deliverable
 from crosscheck.tools.checking.auditing.auditors import Mode, authorship, seat_judges
 from crosscheck.tools.checking.auditing.grading import DEFAULT_RUBRIC, Grade, Item, Rubric, RubricItem, Vote, grade
+
+_instructions = prompts_beside(__file__)
 
 
 class _Mark(Struct, frozen=True, kw_only=True):
@@ -175,7 +176,7 @@ async def _ask(
     listed = msgspec.json.encode([{"id": each.id, "description": each.description} for each in rubric]).decode()
     pieces = {"TEXT": text, "CONSTRAINTS": constraints, "RUBRIC": listed}
     shown = "\n\n".join(fence(label, piece) for label, piece in pieces.items() if piece)
-    prompt = Prompt(read_prompt(Path(__file__).with_name("prompts"), "audit"), shown)
+    prompt = Prompt(_instructions("audit"), shown)
     reader = json_reader(_Marks, is_whole)
     await announce(run, judges, prompt, reader)
     return await together(run.ask(each, prompt, reader, purpose="audit") for each in judges)

@@ -15,7 +15,7 @@ from crosscheck.engine.arguments import Arg, Context, PanelArgs, PathText, Text
 from crosscheck.engine.estimate import announce
 from crosscheck.engine.operation import operation
 from crosscheck.engine.private_files import refuse_private
-from crosscheck.engine.prompting import fence, read_prompt
+from crosscheck.engine.prompting import fence, prompts_beside
 from crosscheck.engine.result import ModelResult, Outcome
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_panel
@@ -28,7 +28,7 @@ from crosscheck.tools.checking.solving.verifier import Referee, Verification, Ve
 from crosscheck.tools.targets.target import Target
 from crosscheck.tools.targets.unwrapping import proposal_in
 
-_PROMPTS = Path(__file__).with_name("prompts")
+_instructions = prompts_beside(__file__)
 _BYTES_PER_TOKEN = 4
 _NOT_THE_FILE = "The reply is not the file alone. Put all of it, and nothing else, between two lines of four backticks."
 
@@ -95,7 +95,7 @@ async def solve(
     if target:
         await refuse_private(run, [target.path])
         _require_room(run, target, panel)
-    prompt = Prompt(read_prompt(_PROMPTS, "solve"), _briefing(run, problem, context, target, verifier))
+    prompt = Prompt(_instructions("solve"), _briefing(run, problem, context, target, verifier))
     await announce(run, panel[:max_attempts], prompt, TEXT)
 
     waiting, attempts, answers = deque(panel), list[Attempt](), list[Answer]()

@@ -42,6 +42,10 @@ class Traits(Struct, frozen=True, kw_only=True):
     timeout_s: float | None = None
     """Its own time limit, unless the caller gives one."""
 
+    @property
+    def takes_prompt(self) -> bool:
+        return self.evidence_class != "diff-only"
+
 
 class Probe(Struct, frozen=True, kw_only=True):
     problem: str | None = None

@@ -144,6 +144,10 @@ class Reply(Struct, Generic[T], frozen=True):
     history: tuple[Attempt, ...] = ()
     canary_leaked: bool = False
 
+    @property
+    def error(self) -> str | None:
+        return self.failure.message if self.failure else None
+
 
 def in_turn(first: Reply[Any], then: Reply[T]) -> Reply[T]:
     """The later reply, with what both took."""

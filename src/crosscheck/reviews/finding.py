@@ -77,6 +77,19 @@ class Report(Struct, frozen=True, kw_only=True):
         return self.reviewer, self.index
 
 
+def own_report(claim: Claim, index: int = 0, code: tuple[CodeLine, ...] = (), content: str = "") -> Report:
+    return Report(
+        claim=claim,
+        reviewer=OWN_NAME,
+        index=index,
+        voice=OWN_NAME,
+        verification=Verification.GROUNDED,
+        code=code,
+        content=content,
+        established=True,
+    )
+
+
 class Source(Struct, frozen=True):
     reviewer: str
     index: int
@@ -173,6 +186,10 @@ class Finding(Claim, frozen=True, kw_only=True):
     reason: str = ""
     """The user's, for their decision."""
     proof: Proof | None = None
+
+    @property
+    def raisers(self) -> list[str]:
+        return list(dict.fromkeys(source.reviewer for source in self.sources))
 
     def as_report(self) -> Report:
         """Its wording and place, as nobody's report."""

@@ -35,7 +35,7 @@ class Lineup(Struct, frozen=True):
 
 def able_to_answer(run: Run, panel: Sequence[Panelist]) -> list[Panelist]:
     """Those who take a prompt, strongest first."""
-    return [each for each in strongest_first(run, panel) if each.backend.traits.evidence_class != "diff-only"]
+    return [each for each in strongest_first(run, panel) if each.backend.traits.takes_prompt]
 
 
 def reviewers_wish(run: Run, role: str | None = "code") -> Wish:

@@ -165,5 +165,9 @@ class Review(ModelResult, frozen=True):
     """Only in a dry run."""
 
     @property
+    def open_findings(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.open]
+
+    @property
     def outcome(self) -> Outcome:
         return "incomplete" if self.verdict == "incomplete" and not self.dry_run else "ok"

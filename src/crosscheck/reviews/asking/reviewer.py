@@ -29,7 +29,7 @@ class Reviewer:
         self._splitter = splitter = assigner.splitter
         self._grounder = assigner.grounder
         self._memo = memo
-        self._takes_prompt = panelist.backend.traits.evidence_class != "diff-only"
+        self._takes_prompt = panelist.backend.traits.takes_prompt
         before = memo.covered.get(panelist.name, {})
         self.carried = {path for path, digest in before.items() if splitter.digest(path) == digest}
         """The files that it has already reviewed, as they are now."""

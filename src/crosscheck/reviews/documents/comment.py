@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from crosscheck.engine.wording import count_of
+from crosscheck.engine.wording import count_of, shortened
 from crosscheck.reviews.documents import phrases
 from crosscheck.reviews.documents.markdown import blocks, finding_line, finding_markdown, folded
-from crosscheck.reviews.documents.markdown_text import code, code_block, inline, shortened
+from crosscheck.reviews.documents.markdown_text import code, code_block, inline
 from crosscheck.reviews.finding import Finding
 from crosscheck.reviews.result import RequirementStatus, Review
 
@@ -25,7 +25,7 @@ def comment(review: Review, *, files_url: str = "", limit: int = COMMENT_LIMIT) 
     fold_room = int(limit * _SHARE_OF_A_FOLD)
     bottom = blocks(_test_runs(review, fold_room), *_folds(review, fold_room), _footer(review))
     room = limit - _size(top) - _size(bottom) - _ROOM_FOR_OUR_WORDS
-    return blocks(top, _findings([finding for finding in review.findings if finding.open], files_url, room), bottom)
+    return blocks(top, _findings(review.open_findings, files_url, room), bottom)
 
 
 def _verdict(review: Review) -> str:
@@ -126,6 +126,7 @@ def _size(part: str) -> int:
 
 
 def _passage(text: str) -> str:
+    """Cut before it is escaped, or a code span could be left open."""
     return inline(shortened(text, _MAX_PASSAGE))
 
 

@@ -19,7 +19,7 @@ _BRACKET_COMMAND = re.compile(r"(##(?:vso)?)\[")
 def annotations(review: Review) -> str:
     """The verdict comes first, so that it is never among those dropped."""
     level = "error" if review.verdict == "incomplete" else "warning" if review.partial else "notice"
-    findings = [finding for finding in review.findings if finding.open]
+    findings = review.open_findings
     counts = Counter([level, *map(_level, findings)])
     dropped = sum(max(count - _SHOWN_PER_LEVEL, 0) for count in counts.values())
     message = [

@@ -3,8 +3,9 @@
 import textwrap
 from urllib.parse import quote
 
+from crosscheck.engine.wording import shortened
 from crosscheck.reviews.documents import phrases
-from crosscheck.reviews.documents.markdown_text import code, code_block, inline, prose, shortened
+from crosscheck.reviews.documents.markdown_text import code, code_block, inline, prose
 from crosscheck.reviews.finding import Finding, Proof
 from crosscheck.reviews.result import Review
 

@@ -46,11 +46,6 @@ def prose(text: str, lead: str = "") -> str:
     return "\n\n".join(filter(None, blocks)) if text.strip() else ""
 
 
-def shortened(text: str, limit: int) -> str:
-    """For use before escaping, since a cut made afterwards could leave a code span open."""
-    return text if len(text) <= limit else f"{text[:limit]}…"
-
-
 def _one_line(text: str) -> str:
     return " ".join(printable(text).split())
 

@@ -108,14 +108,13 @@ def _section(seat: Seat, review: Review, lanes: Mapping[str, str]) -> str:
 
 
 def _consensus(review: Review) -> str:
-    standing = [finding for finding in review.findings if finding.open]
-    agreed = [finding for finding in standing if len(_raisers(finding)) > 1]
-    divergent = [f for f in standing if len(_raisers(f)) == 1 or f.contradiction or f.status == "contested"]
+    agreed = [finding for finding in review.open_findings if len(finding.raisers) > 1]
+    divergent = [f for f in review.open_findings if len(f.raisers) == 1 or f.contradiction or f.status == "contested"]
     return blocks(
         "## Consensus Summary",
         inline(advice(review) or review.summary),
         _list("### Agreed Strengths", _agreed_strengths(review.reviews)),
-        _list("### Agreed Concerns", (f"{_concern(f, f.severity, f.title)} ({_named(_raisers(f))})" for f in agreed)),
+        _list("### Agreed Concerns", (f"{_concern(f, f.severity, f.title)} ({_named(f.raisers)})" for f in agreed)),
         _list("### Divergent Views", map(_divergence, divergent)),
     )
 
@@ -134,7 +133,7 @@ def _concern(finding: Finding, severity: Severity, title: str) -> str:
 
 
 def _divergence(finding: Finding) -> str:
-    raisers = _raisers(finding)
+    raisers = finding.raisers
     views = [f"Raised {'only ' if len(raisers) == 1 else ''}by {_named(raisers)}."]
     for vote in finding.votes:
         stance = "was unsure" if vote.vote is Stance.UNSURE else f"{vote.vote} it"
@@ -156,10 +155,6 @@ def _agreed_strengths(seats: Sequence[Seat]) -> list[str]:
         for group in groups
         if len(group.voices) > 1
     ]
-
-
-def _raisers(finding: Finding) -> list[str]:
-    return list(dict.fromkeys(source.reviewer for source in finding.sources))
 
 
 def _named(reviewers: Iterable[str]) -> str:

@@ -20,7 +20,7 @@ def place(file: str | None, line: int | None) -> str:
 
 def provenance(finding: Finding) -> list[str]:
     facts = [finding.since_last.replace("_", " ")] if finding.since_last and finding.decision != "dismissed" else []
-    facts += [f"raised by {names(source.reviewer for source in finding.sources)}"]
+    facts += [f"raised by {names(finding.raisers)}"]
     for stance in Stance:
         if voters := [vote.reviewer for vote in finding.votes if vote.vote is stance]:
             facts.append(f"{names(voters)} unsure" if stance is Stance.UNSURE else f"{stance} by {names(voters)}")
@@ -128,13 +128,11 @@ def lines_of(finding: Finding) -> tuple[int, int]:
 
 def advice(review: Review) -> str:
     """The judge's summary, unless it could talk over an incomplete review or speak of findings that do not count."""
-    if review.verdict == "incomplete" or not any(finding.open for finding in review.findings):
+    if review.verdict == "incomplete" or not review.open_findings:
         return ""
     return next((seat.summary for seat in review.judges if seat.summary), "")
 
 
 def in_fix_order(review: Review) -> list[Finding]:
     position = {id_: number for number, id_ in enumerate(review.fix_order)}
-    return sorted(
-        (each for each in review.findings if each.open), key=lambda each: position.get(each.id, len(position))
-    )
+    return sorted(review.open_findings, key=lambda each: position.get(each.id, len(position)))

@@ -93,7 +93,7 @@ class Memory:
     def _record_outcome(self, finding: Finding, *, won: bool) -> None:
         """A finding counts once, so the user's decision replaces a reproduction."""
         assert self.database
-        reviewers = {source.reviewer for source in finding.sources} - {OWN_NAME}
+        reviewers = set(finding.raisers) - {OWN_NAME}
         scoreboard.record_outcome(self.database, f"finding {self._repo} {finding.id}", reviewers, won, time.time())
 
     def memo(self, key: str) -> bytes | None:

@@ -34,6 +34,6 @@ def conclude_phase(run: Run, phase: Phase, review: Review) -> Review:
     except (OSError, CrosscheckError) as error:
         # The planner would go on from the file that is there, so this must not pass for a finished review.
         return replace(review, verdict="incomplete", summary=f"Cannot write {phase.reviews_file}: {error}")
-    open_ = [finding.severity for finding in review.findings if finding.open]
+    open_ = [finding.severity for finding in review.open_findings]
     cycle = CycleSummary(sum(each.reaches(Severity.HIGH) for each in open_), open_.count(Severity.MEDIUM))
     return replace(review, reviews_file=str(path), cycle_summary=None if review.verdict == "incomplete" else cycle)

@@ -8,7 +8,7 @@ from crosscheck.engine.shell import open_shell
 from crosscheck.engine.wording import count_of, names
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.reviews.briefing.brief import Background
-from crosscheck.reviews.finding import OWN_NAME, Claim, Report, Severity, Verification
+from crosscheck.reviews.finding import Claim, Report, Severity, own_report
 from crosscheck.reviews.result import TestExecution, TestRun
 from crosscheck.reviews.running.workbench import Workbench, excerpt
 from crosscheck.reviews.subjects.subject import Subject
@@ -84,12 +84,4 @@ def failures(execution: TestExecution, first_index: int) -> list[Report]:
         recommendation="Make them pass. If they do elsewhere, they may need what the sandbox lacks: the network, "
         "or an ignored, secret or binary file.",
     )
-    report = Report(
-        claim=claim,
-        reviewer=OWN_NAME,
-        index=first_index,
-        voice=OWN_NAME,
-        verification=Verification.GROUNDED,
-        established=True,
-    )
-    return [report] if execution.outcome == "failed" else []
+    return [own_report(claim, first_index)] if execution.outcome == "failed" else []

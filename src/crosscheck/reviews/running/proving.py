@@ -74,8 +74,8 @@ async def prove(
         run.tell(f"Trying to reproduce {count_of(len(cases[:MAX_PROOFS]), 'finding')} (sandbox: {shell.isolation}).")
 
         async def settle(finding: Finding) -> None:
-            raisers = {source.reviewer for source in finding.sources}
-            hearing.proofs[finding.id] = await prover.attempt(finding, min(able, key=lambda each: each.name in raisers))
+            author = min(able, key=lambda each: each.name in finding.raisers)
+            hearing.proofs[finding.id] = await prover.attempt(finding, author)
 
         await together(map(settle, cases[:MAX_PROOFS]))
         authors = {each.name: each for each in able}.values()
@@ -102,8 +102,7 @@ class _Prover:
             prompt = Prompt(instructions("prove"), material)
             replies.append(reply := await self._run.ask(author, prompt, _READER, purpose="prove", task=task))
             if reply.failure or reply.value is None:
-                why = reply.failure.message if reply.failure else "no reply"
-                proof = Proof("not_attempted", f"{author.name} wrote no script: {why}")
+                proof = Proof("not_attempted", f"{author.name} wrote no script: {reply.error or 'no reply'}")
                 break
             proof = replace(await self._try(finding, content, mark, reply.value), author=author.name)
             if proof.outcome != "inconclusive" or proof.observed is not None:

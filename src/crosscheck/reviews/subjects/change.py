@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from crosscheck.engine.arguments import invalid_argument
-from crosscheck.engine.attributes import attribute_files
+from crosscheck.engine.attributes import Attributes, attribute_files
 from crosscheck.engine.fan_out import together
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.reviews.result import Skipped
@@ -22,7 +22,6 @@ MAX_FILES = 20_000
 MAX_LINES = 3_000_000
 
 _TOO_LARGE = f"larger than {MAX_FILE_BYTES // 1_000_000} MB"
-_SNIFF_BYTES = 8000
 _SEND_LESS = "Narrow it with --path or a smaller range, or add what does not belong to .gitignore."
 _FROM_THE_ROOT = "Paths start at the repository's root."
 _PATCH_OPTIONS = (
@@ -103,7 +102,7 @@ class _Reader:
         names = attribute_files(path for entry in entries for path in (entry.old_path, entry.path))
         base = await self._git.read_blobs(self._span.base, [*PROJECT_FILES, *names])
         self._change.base_project_files.update({name: base.pop(name) for name in PROJECT_FILES if name in base})
-        attributes = skipping.Attributes(base)
+        attributes = Attributes(base)
         own_output = skipping.run_folders(entry.path for entry in entries if entry.status == "?")
         for entry in sorted(entries, key=lambda entry: entry.name):
             reason = skipping.reason_to_skip(entry.path, entry.old_path, attributes)
@@ -178,14 +177,14 @@ class _Reader:
     async def _head_of(self, entry: Entry) -> bytes:
         blob = entry.old_blob if entry.status == "D" else entry.blob
         if self._span.scope.kind == "uncommitted" and entry.status != "D":
-            return _read_working_file(self._git.root / os.fsdecode(entry.name), _SNIFF_BYTES)
-        return (await self._git.attempt("cat-file", "blob", blob, max_bytes=_SNIFF_BYTES)).stdout
+            return _read_working_file(self._git.root / os.fsdecode(entry.name), skipping.SNIFF_BYTES)
+        return (await self._git.attempt("cat-file", "blob", blob, max_bytes=skipping.SNIFF_BYTES)).stdout
 
     def _untracked_file(self, entry: Entry) -> SourceFile:
         if entry.name.endswith(b"/"):
             raise _LeftOutError("another git repository", on_purpose=True)
         path = self._git.root / os.fsdecode(entry.name)
-        _require_text(entry, _read_working_file(path, _SNIFF_BYTES))
+        _require_text(entry, _read_working_file(path, skipping.SNIFF_BYTES))
         content = _read_working_file(path, MAX_FILE_BYTES + 1)
         if len(content) > MAX_FILE_BYTES:
             raise _LeftOutError(_TOO_LARGE, on_purpose=False)

@@ -14,21 +14,17 @@ def heading(file: SourceFile, note: str = "") -> str:
 def numbered_change(file: SourceFile) -> list[str]:
     if len(file.lines) <= _WHOLE_FILE_ROWS or not file.changes:
         return _numbered(file, [range(len(file.lines))])
-    return _numbered(file, _joined([_with_context(file, rows) for rows in file.changes]))
+    return _numbered(file, _joined([_with_context(file, rows, _MIN_CONTEXT_ROWS) for rows in file.changes]))
 
 
 def numbered_around(file: SourceFile, rows: range, reach: int) -> str:
-    block = file.enclosing_block(rows)
-    shown = range(
-        max(min(block.start, rows.start - reach), 0), min(max(block.stop, rows.stop + reach), len(file.lines))
-    )
-    return "\n".join([heading(file), *_numbered(file, [shown])])
+    return "\n".join([heading(file), *_numbered(file, [_with_context(file, rows, reach)])])
 
 
-def _with_context(file: SourceFile, rows: range) -> range:
+def _with_context(file: SourceFile, rows: range, reach: int) -> range:
     block = file.enclosing_block(rows)
-    start = min(block.start, rows.start - _MIN_CONTEXT_ROWS)
-    return range(max(start, 0), min(max(block.stop, rows.stop + _MIN_CONTEXT_ROWS), len(file.lines)))
+    start = min(block.start, rows.start - reach)
+    return range(max(start, 0), min(max(block.stop, rows.stop + reach), len(file.lines)))
 
 
 def _joined(spans: list[range]) -> list[range]:

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterable, Sequence
 
-from crosscheck.engine.attributes import attribute_files
+from crosscheck.engine.attributes import Attributes, attribute_files
 from crosscheck.reviews.subjects import skipping
 from crosscheck.reviews.subjects.scope import Span
 from crosscheck.reviews.subjects.source_file import SourceFile
@@ -29,10 +29,14 @@ class OtherFiles:
             return
         contents = await self._read(wanted)
         attributes = await self._git.read_blobs(self._span.base, attribute_files(contents)) if contents else {}
-        rules = skipping.Attributes(attributes)
+        rules = Attributes(attributes)
         self._tried.update(wanted)
         for path, content in contents.items():
-            if len(content) <= MAX_FILE_BYTES and not skipping.is_binary(content) and not rules.reason(path):
+            if (
+                len(content) <= MAX_FILE_BYTES
+                and not skipping.is_binary(content)
+                and not skipping.reason_by_attribute(path, rules)
+            ):
                 file = SourceFile.from_content(path, "unchanged", " ", content)
                 self.loaded[path] = mask_file(file, self._own_keys)[0]
 
@@ -71,4 +75,4 @@ class OtherFiles:
 
 def _may_read(path: str) -> bool:
     plain = path.isprintable() and len(path) < 1000 and not {"", ".", ".."} & set(path.split("/"))
-    return plain and skipping.reason_by_name(path, path) is None
+    return plain and skipping.reason_by_name(path) is None

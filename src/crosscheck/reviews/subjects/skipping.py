@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from crosscheck.engine import attributes
+from crosscheck.engine.attributes import Attributes
 from crosscheck.engine.secrets import is_secret_file
 from crosscheck.reviews.subjects.source_file import SourceFile
+
+SNIFF_BYTES = 8000
 
 SECRET_FILE = "secret file"
 BINARY = "binary"
@@ -36,8 +38,8 @@ RUN_MARKER = ".crosscheck-run"
 OWN_OUTPUT = "output of an earlier review"
 
 
-def reason_by_name(path: str, old_path: str) -> str | None:
-    if is_secret_file(path) or (old_path != path and is_secret_file(old_path)):
+def reason_by_name(path: str) -> str | None:
+    if is_secret_file(path):
         return SECRET_FILE
     name = path.rpartition("/")[2].lower()
     if name in _LOCK_FILES or name.endswith(".lock"):
@@ -47,18 +49,17 @@ def reason_by_name(path: str, old_path: str) -> str | None:
     return None
 
 
-class Attributes(attributes.Attributes):
-    def reason(self, path: str) -> str | None:
-        if self.is_encrypted(path):
-            return ENCRYPTED
-        if self.is_in_lfs(path):
-            return "stored in Git LFS"
-        return GENERATED if self.is_generated(path) else None
+def reason_by_attribute(path: str, attributes: Attributes) -> str | None:
+    if attributes.is_encrypted(path):
+        return ENCRYPTED
+    if attributes.is_in_lfs(path):
+        return "stored in Git LFS"
+    return GENERATED if attributes.is_generated(path) else None
 
 
 def reason_to_skip(path: str, old_path: str, base: Attributes) -> str | None:
     """A renamed file stays private if either name is. Otherwise both must be exempt, or moving code would hide it."""
-    reasons = [reason_by_name(name, name) or base.reason(name) for name in dict.fromkeys((path, old_path))]
+    reasons = [reason_by_name(name) or reason_by_attribute(name, base) for name in dict.fromkeys((path, old_path))]
     private = [reason for reason in reasons if reason in (SECRET_FILE, ENCRYPTED)]
     return private[0] if private else reasons[0] if all(reasons) else None
 
@@ -84,7 +85,7 @@ def has_binary_name(path: str) -> bool:
 
 def is_binary(head: bytes) -> bool:
     """Git's own test."""
-    return b"\0" in head[:8000]
+    return b"\0" in head[:SNIFF_BYTES]
 
 
 def was_generated(file: SourceFile) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate
 
+from crosscheck.engine.wording import shortened
 from crosscheck.reviews.finding import CodeLine
 
 _DEFINITION = re.compile(
@@ -61,7 +62,10 @@ class SourceFile:
 
     def code(self, rows: Iterable[int]) -> tuple[CodeLine, ...]:
         """To be shown, so a very long line is shortened."""
-        return tuple(CodeLine(self.numbers[row], self.marks[row], _shortened(self.lines[row])) for row in rows)
+        return tuple(
+            CodeLine(self.numbers[row], self.marks[row], shortened(self.lines[row], _MAX_SHOWN_CHARACTERS))
+            for row in rows
+        )
 
     def enclosing_block(self, rows: range) -> range:
         """The function around these rows, judged by indentation, or just the rows when none is near."""
@@ -101,7 +105,3 @@ class SourceFile:
                     break
                 deepest = depth
         return None, 0
-
-
-def _shortened(line: str) -> str:
-    return f"{line[:_MAX_SHOWN_CHARACTERS]}…" if len(line) > _MAX_SHOWN_CHARACTERS else line

@@ -8,7 +8,7 @@ from itertools import accumulate
 from msgspec import Struct
 
 from crosscheck.engine.secrets import find_secrets, replace_secrets
-from crosscheck.reviews.finding import OWN_NAME, Claim, CodeLine, Report, Severity, Verification
+from crosscheck.reviews.finding import Claim, CodeLine, Report, Severity, own_report
 from crosscheck.reviews.result import Withheld
 from crosscheck.reviews.subjects.source_file import SourceFile
 
@@ -62,7 +62,7 @@ def secret_reports(file: SourceFile, hits: list[Hit]) -> list[Report]:
             explanation=f"Anyone who can read the repository or its history can use this secret credential.{more}",
             recommendation=_ROTATE,
         )
-        reports.append(_own_report(claim, file.code([first.row]), [hit for hit in hits if hit.label == label]))
+        reports.append(_secret_report(claim, file.code([first.row]), [hit for hit in hits if hit.label == label]))
     return reports
 
 
@@ -81,22 +81,13 @@ def secret_file_reports(file: SourceFile, hits: list[Hit]) -> list[Report]:
         explanation="Files of this kind hold credentials, and git does not ignore this one. It was not sent to anyone.",
         recommendation=f"Add the file to .gitignore. {_ROTATE}",
     )
-    return [_own_report(claim, (), hits)]
+    return [_secret_report(claim, (), hits)]
 
 
-def _own_report(claim: Claim, code: tuple[CodeLine, ...], hits: list[Hit]) -> Report:
+def _secret_report(claim: Claim, code: tuple[CodeLine, ...], hits: list[Hit]) -> Report:
     # Masked, every key looks the same, and dismissing a dummy must not dismiss the real one that replaces it.
     values = hashlib.sha256("\n".join(hit.value for hit in hits).encode()).hexdigest()[:8]
-    return Report(
-        claim=claim,
-        reviewer=OWN_NAME,
-        index=0,
-        content=values,
-        voice=OWN_NAME,
-        verification=Verification.GROUNDED,
-        code=code,
-        established=True,
-    )
+    return own_report(claim, code=code, content=values)
 
 
 def _one_per_secret(hits: list[Hit]) -> list[Hit]:

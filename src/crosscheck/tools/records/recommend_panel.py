@@ -75,9 +75,7 @@ async def _everyone_known(run: Run) -> list[Panelist]:
     wanted = [
         name
         for name, backend in run.backends.items()
-        if backend.traits.evidence_class != "diff-only"
-        and run.allows(name)
-        and name not in map(provider_of, wish.exclude)
+        if backend.traits.takes_prompt and run.allows(name) and name not in map(provider_of, wish.exclude)
     ]
     return [panelist for panelist, _ in await asyncio.gather(*(seat(run, name, Wish()) for name in wanted))]
 

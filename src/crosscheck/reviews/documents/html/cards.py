@@ -11,7 +11,7 @@ Pile = Literal["open", "aside", "fixed"]
 
 def piles_of(review: Review) -> dict[Pile, list[Finding]]:
     return {
-        "open": [finding for finding in review.findings if finding.open],
+        "open": review.open_findings,
         "aside": [finding for finding in review.findings if not finding.open],
         "fixed": review.fixed,
     }

@@ -31,7 +31,7 @@ def choices_in(piles: dict[Pile, list[Finding]]) -> Choices:
     everything = [finding for findings in piles.values() for finding in findings]
     severities = Counter(finding.severity for finding in everything)
     states = Counter(state for pile in piles for finding in piles[pile] for state in states_of(finding, pile))
-    raised = Counter(name for finding in everything for name in {source.reviewer for source in finding.sources})
+    raised = Counter(name for finding in everything for name in finding.raisers)
     return Choices(
         severities={severity: severities[severity] for severity in Severity if severities[severity]},
         states={state: states[state] for state in _STATES if states[state]},

@@ -23,7 +23,7 @@ class Grid(Struct, frozen=True):
 
 
 def grid_of(review: Review) -> Grid:
-    raisers = [dict.fromkeys((source.reviewer for source in each.sources), "raised") for each in review.findings]
+    raisers = [dict.fromkeys(each.raisers, "raised") for each in review.findings]
     said = [
         {vote.reviewer: vote.vote.value for vote in finding.votes} | raised
         for finding, raised in zip(review.findings, raisers, strict=True)

@@ -20,7 +20,7 @@ class Appraisal(Struct, frozen=True):
         items = (each for each in (self.audit.items if self.audit else ()) if each.score is not None)
         worst_first = sorted(items, key=lambda each: each.score or 0)
         failed = [each for each in worst_first if each.failed] or worst_first  # a threshold above the pass mark
-        findings = (each for each in (self.review.findings if self.review else ()) if each.open)
+        findings = self.review.open_findings if self.review else []
         return "\n".join(
             [
                 *(f"- {each.severity}: it must meet this: {each.description} {each.rationale}" for each in failed),

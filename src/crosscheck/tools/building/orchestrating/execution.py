@@ -105,7 +105,7 @@ class Execution:
             provider=worker.name,
             model=reply.model,
             output=self.own_text(reply) or None,
-            error=failure.message if failure else None,
+            error=reply.error,
             failure=failure.kind if failure else None,
             wall_ms=reply.usage.wall_ms,
             cache_hit=bool(reply.usage.cache_hits),

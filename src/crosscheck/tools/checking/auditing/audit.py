@@ -203,7 +203,7 @@ def _ballot(judge: Panelist, reply: Reply[_Marks], rubric: Sequence[RubricItem])
 def _problem(reply: Reply[_Marks]) -> str | None:
     if reply.canary_leaked:
         return "it repeated the canary, so the text may have steered it, and its scores do not count"
-    return reply.failure.message.rstrip(".") if reply.failure else None
+    return reply.error and reply.error.rstrip(".")
 
 
 def _stats(replies: Sequence[Reply[_Marks]], ballots: Sequence[dict[str, Vote]]) -> JudgesStats:

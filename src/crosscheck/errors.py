@@ -72,6 +72,18 @@ class CrosscheckError(Exception):
         }
 
 
+def invalid_argument(message: str, hint: str) -> CrosscheckError:
+    return CrosscheckError(ErrorCode.INVALID_ARGUMENT, message, hint)
+
+
+def not_found(message: str, hint: str) -> CrosscheckError:
+    return CrosscheckError(ErrorCode.NOT_FOUND, message, hint)
+
+
+def too_large(message: str, hint: str) -> CrosscheckError:
+    return CrosscheckError(ErrorCode.TOO_LARGE, message, hint)
+
+
 def as_crosscheck_error(raised: Exception) -> CrosscheckError:
     """For the doors, where every failure needs a code."""
     if isinstance(raised, CrosscheckError):

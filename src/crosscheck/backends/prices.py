@@ -15,6 +15,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from crosscheck.clock import DAY_SECONDS
 from crosscheck.settings import config_files
 from crosscheck.settings.model import provider_of
 from crosscheck.system.files import write_atomically
@@ -23,7 +24,7 @@ from crosscheck.system.idle import when_idle
 FLAT_USD_PER_MTOK = (5.0, 25.0)
 """What the cost limits charge, in and out, for a model with no known price."""
 
-_REMEMBER_SECONDS = 7 * 86_400
+_REMEMBER_SECONDS = 7 * DAY_SECONDS
 
 Tier = Literal["low", "med", "high"]
 _Rate = Annotated[float, Meta(ge=0, le=1e6)]

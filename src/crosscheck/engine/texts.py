@@ -3,9 +3,8 @@
 import re
 from pathlib import Path
 
-from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.secrets import is_secret_file
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import invalid_argument, not_found, too_large
 
 MAX_DOCUMENT_BYTES = 2_000_000
 
@@ -18,7 +17,7 @@ def read_bytes(path: Path) -> bytes:
             f"{path} is a kind of file that holds secrets, so it is never sent.", "Name another file."
         )
     if not path.is_file():
-        raise CrosscheckError(ErrorCode.NOT_FOUND, f"There is no file {path}.", "Check the path.")
+        raise not_found(f"There is no file {path}.", "Check the path.")
     with path.open("rb") as file:
         return file.read(MAX_DOCUMENT_BYTES + 1)
 
@@ -30,7 +29,7 @@ def read_text(path: Path) -> str:
 def decode_text(name: str, content: bytes) -> str:
     if len(content) > MAX_DOCUMENT_BYTES:
         message = f"{name} is larger than {MAX_DOCUMENT_BYTES // 1_000_000} MB."
-        raise CrosscheckError(ErrorCode.TOO_LARGE, message, "Split it, or leave out what need not be reviewed.")
+        raise too_large(message, "Split it, or leave out what need not be reviewed.")
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from crosscheck.errors import invalid_argument
 from crosscheck.formats.claim import Batch, Claim
 from crosscheck.formats.paths import path_of
-from crosscheck.formats.shapes import malformed, shaped
+from crosscheck.formats.shapes import shaped
 from crosscheck.formats.tally import Tally
 
 _OTHER_NAMES = {
@@ -61,7 +62,7 @@ def _batch(written: object, name: str, root: Path | None) -> Batch:
     review = shaped(fields, _Review, "findings JSON")
     for index, finding in enumerate(review.findings):
         if not finding.title.strip():
-            raise malformed(f"The title at `$.findings[{index}]` is blank.", "Give every finding a title.")
+            raise invalid_argument(f"The title at `$.findings[{index}]` is blank.", "Give every finding a title.")
         if finding.status in ("rejected", "dismissed"):
             tally.leave_out(finding.status)
         else:

@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import CrosscheckError, invalid_argument, not_found, too_large
 from crosscheck.formats.claim import Batch
 from crosscheck.formats.native import parse_findings, parse_reviews
 from crosscheck.formats.pull_request import parse_comments
 from crosscheck.formats.rdjson import parse_diagnostics, parse_rdjson
 from crosscheck.formats.sarif import parse_sarif
-from crosscheck.formats.shapes import malformed
 
 MAX_MEGABYTES = 50
 MAX_FINDINGS = 50_000
@@ -39,7 +38,7 @@ def read_files(paths: Iterable[Path], root: Path | None) -> list[Batch]:
             raise _too_large(f"The findings in these files have more than {MAX_MEGABYTES} million characters.")
         if len(named) > MAX_REVIEWERS:
             message = f"These files name more than {MAX_REVIEWERS} reviewers."
-            raise CrosscheckError(ErrorCode.TOO_LARGE, message, "Give one tool's findings one `reviewer`.")
+            raise too_large(message, "Give one tool's findings one `reviewer`.")
     return [
         Batch(
             name,
@@ -61,7 +60,7 @@ def read_findings(path: Path, root: Path | None) -> list[Batch]:
             return [Batch(path.stem, [], notes=("The file is an empty list.",))]
         return _common_parser(entries)(entries, path.stem, root)
     except RecursionError:
-        raise malformed(f"{path}: This JSON is nested too deeply to be findings.", _FORMATS) from None
+        raise invalid_argument(f"{path}: This JSON is nested too deeply to be findings.", _FORMATS) from None
     except CrosscheckError as error:
         raise CrosscheckError(error.code, f"{path}: {error.message}", error.hint) from None
 
@@ -71,7 +70,7 @@ def _text(path: Path) -> str:
         with path.open("rb") as file:  # a pipe has no size to ask for
             raw = file.read(MAX_MEGABYTES * 10**6 + 1)
     except OSError as error:
-        raise CrosscheckError(ErrorCode.NOT_FOUND, f"{error.strerror}.", "Give a file that can be read.") from None
+        raise not_found(f"{error.strerror}.", "Give a file that can be read.") from None
     if len(raw) > MAX_MEGABYTES * 10**6:
         raise _too_large(f"This file is over the limit of {MAX_MEGABYTES} MB.")
     if raw.count(b"{") + raw.count(b"[") > _MAX_BRACKETS:
@@ -79,11 +78,13 @@ def _text(path: Path) -> str:
     try:
         return raw.decode(json.detect_encoding(raw))
     except UnicodeDecodeError as error:
-        raise malformed(f"Byte {error.start:,} is not valid {error.encoding}.", "Save the file as UTF-8.") from None
+        raise invalid_argument(
+            f"Byte {error.start:,} is not valid {error.encoding}.", "Save the file as UTF-8."
+        ) from None
 
 
 def _too_large(cause: str) -> CrosscheckError:
-    return CrosscheckError(ErrorCode.TOO_LARGE, cause, "Run the tool on fewer files, or with fewer rules.")
+    return too_large(cause, "Run the tool on fewer files, or with fewer rules.")
 
 
 def _documents(text: str) -> Iterator[object]:
@@ -91,14 +92,14 @@ def _documents(text: str) -> Iterator[object]:
     decoder, at = json.JSONDecoder(object_pairs_hook=_without_repeats), 0
     if _past_gap(text, at) == len(text):
         remedy = "Check that the tool ran. If it found nothing, leave the file out or write [] in it."
-        raise malformed("This file is empty.", remedy)
+        raise invalid_argument("This file is empty.", remedy)
     try:
         while (at := _past_gap(text, at)) < len(text):
             document, at = decoder.raw_decode(text, at)
             yield document
     except ValueError as error:
         remedy = f"Check that the file is whole, with no other output mixed in. {_FORMATS}"
-        raise malformed(f"This is not valid JSON: {error}.", remedy) from None
+        raise invalid_argument(f"This is not valid JSON: {error}.", remedy) from None
 
 
 def _past_gap(text: str, at: int) -> int:
@@ -108,7 +109,7 @@ def _past_gap(text: str, at: int) -> int:
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     entry = dict(pairs)
     if len(entry) < len(pairs) and (lost := [key for key, value in pairs if entry[key] != value]):
-        raise malformed(f"The key {lost[0][:40]!r} has two values in one object.", "Keep one of them.")
+        raise invalid_argument(f"The key {lost[0][:40]!r} has two values in one object.", "Keep one of them.")
     return entry
 
 
@@ -121,11 +122,11 @@ def _common_parser(entries: list[object]) -> _Parser:
     parsers = [_parser_for(entry) for entry in entries]
     first = parsers[0]
     if first is None:
-        raise malformed("This JSON is in no format of findings that crosscheck reads.", _FORMATS)
+        raise invalid_argument("This JSON is in no format of findings that crosscheck reads.", _FORMATS)
     for number, parser in enumerate(parsers, 1):
         # A finding of ours that lacks its title is better told so by its own parser.
         if parser is not first and (parser or first is not parse_findings):
-            raise malformed(f"Entry {number:,} is not in the format of the first.", "Keep one format to a file.")
+            raise invalid_argument(f"Entry {number:,} is not in the format of the first.", "Keep one format to a file.")
     return first
 
 
@@ -147,7 +148,7 @@ def _parser_for(entry: object) -> _Parser | None:
         return parse_diagnostics
     if said := entry.get("error") or entry.get("errors") or ("location" not in keys and entry.get("message")):
         cause = f"This holds an error and not findings: {str(entry.get('message') or said)[:200]!r}."
-        raise malformed(cause, "Put right the command that wrote it, and run that again.")
+        raise invalid_argument(cause, "Put right the command that wrote it, and run that again.")
     return None
 
 

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from crosscheck.errors import invalid_argument
 from crosscheck.formats.claim import Batch, Claim
 from crosscheck.formats.headline import title_and_rest
 from crosscheck.formats.paths import is_absolute, path_of_uri
@@ -17,7 +18,7 @@ from crosscheck.formats.sarif_log import (
     Run,
 )
 from crosscheck.formats.severity import Severity, severity_of_cvss
-from crosscheck.formats.shapes import malformed, shaped
+from crosscheck.formats.shapes import shaped
 from crosscheck.formats.tally import Tallies, Tally
 
 _PLACEHOLDER = re.compile(r"\{(\d{1,4})\}|\{\{|\}\}")
@@ -27,10 +28,10 @@ _LINK_TO_LOCATION = re.compile(r"(?<!\\)\[((?:[^\[\]\\]|\\.)*)\]\(\d+\)")
 def parse_sarif(data: object, root: Path | None) -> list[Batch]:
     version = str(data.get("version", "2")) if isinstance(data, dict) else "2"
     if not version.startswith("2"):
-        raise malformed(f"This is SARIF {ascii(version[:20])[1:-1]}.", "Have the tool write SARIF 2.1.0.")
+        raise invalid_argument(f"This is SARIF {ascii(version[:20])[1:-1]}.", "Have the tool write SARIF 2.1.0.")
     runs = shaped(data, Log, "SARIF").runs
     if not runs:
-        raise malformed("This SARIF log has no runs, so no tool looked at the code.", "Run the tool again.")
+        raise invalid_argument("This SARIF log has no runs, so no tool looked at the code.", "Run the tool again.")
     tallies = Tallies()
     for run in runs:
         _RunReader(run, root, tallies[run.tool.driver.name.strip() or "sarif"]).read()

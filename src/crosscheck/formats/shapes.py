@@ -4,20 +4,16 @@ from typing import TypeVar
 
 import msgspec
 
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import invalid_argument
 
 T = TypeVar("T")
-
-
-def malformed(cause: str, remedy: str) -> CrosscheckError:
-    return CrosscheckError(ErrorCode.INVALID_ARGUMENT, cause, remedy)
 
 
 def shaped(data: object, shape: type[T], format_name: str) -> T:
     try:
         return msgspec.convert(_tidy(data), shape, strict=False)
     except msgspec.ValidationError as error:
-        raise malformed(
+        raise invalid_argument(
             f"This is not valid {format_name}: {error}.", "Correct that value, or have the tool write the file again."
         ) from None
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import inspect
 
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import CrosscheckError, invalid_argument
 from crosscheck.settings.environment import Environment
 from crosscheck.settings.mistakes import all_keys, as_written, did_you_mean, type_under
 from crosscheck.settings.model import Settings
@@ -20,7 +20,7 @@ _PART = r"""(?:"([^"]+)"|([^."\s]+))"""
 
 def parse_key(text: str) -> Key:
     if not re.fullmatch(rf"{_PART}(?:\.{_PART})*", text) or not text.isprintable():
-        raise CrosscheckError(ErrorCode.INVALID_ARGUMENT, f"{text!r} is not a key.", "Write it like review.judge.")
+        raise invalid_argument(f"{text!r} is not a key.", "Write it like review.judge.")
     return tuple(quoted or bare for quoted, bare in re.findall(_PART, text))
 
 
@@ -49,10 +49,8 @@ def type_of(key: Key) -> inspect.Type:
 def _no_such_key(key: Key) -> CrosscheckError:
     known = list(all_keys(inspect.type_info(Settings)))
     guess = did_you_mean(next((each for each in known if each.endswith(f".{key[-1]}")), dotted(key)), known)
-    return CrosscheckError(
-        ErrorCode.INVALID_ARGUMENT,
-        f"There is no setting called {dotted(key)}.",
-        guess or "`crosscheck config show` lists every key.",
+    return invalid_argument(
+        f"There is no setting called {dotted(key)}.", guess or "`crosscheck config show` lists every key."
     )
 
 

@@ -11,12 +11,13 @@ from msgspec import Struct
 
 from crosscheck.backends.lanes.manifest import Manifest
 from crosscheck.backends.lanes.variables import expand, select
+from crosscheck.clock import DAY_SECONDS
 from crosscheck.settings.environment import Environment
 from crosscheck.system.files import write_atomically
 from crosscheck.version import VERSION
 
 # A login in a keychain can change without any file changing.
-_LOGGED_IN_SECONDS = 86_400
+_LOGGED_IN_SECONDS = DAY_SECONDS
 _LOGGED_OUT_SECONDS = 3600
 
 

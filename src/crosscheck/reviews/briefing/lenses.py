@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from crosscheck.engine.texts import decode_text
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import invalid_argument, too_large
 from crosscheck.reviews.briefing.outline import frontmatter, section
 from crosscheck.reviews.instructions import instructions
 
@@ -56,7 +56,7 @@ def guidelines(files: Mapping[str, bytes]) -> list[Lens]:
 def _checked(source: str, lens: Lens) -> Lens:
     if len(lens.text) > MAX_CHARACTERS:
         message = f"The lens in {source} is longer than {MAX_CHARACTERS:,} characters."
-        raise CrosscheckError(ErrorCode.TOO_LARGE, message, "Shorten it to what reviewers need.")
+        raise too_large(message, "Shorten it to what reviewers need.")
     if not lens.text:
-        raise CrosscheckError(ErrorCode.INVALID_ARGUMENT, f"{source} is empty.", "Say in it what to look for.")
+        raise invalid_argument(f"{source} is empty.", "Say in it what to look for.")
     return lens

@@ -5,9 +5,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.texts import read_text
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import invalid_argument, not_found
 from crosscheck.reviews.briefing.brief import Background
 from crosscheck.reviews.briefing.outline import section
 from crosscheck.system.files import confine
@@ -45,15 +44,13 @@ def find_phase(start: Path, root: Path | None, number: str, workstream: str | No
     if len(matching) != 1:
         listed = ", ".join(each.name for each in matching or folders) or "none"
         problem = "More than one folder is" if matching else "There is no"
-        raise CrosscheckError(
-            ErrorCode.NOT_FOUND, f"{problem} phase {number} in {planning}.", f"The phases are: {listed}."
-        )
+        raise not_found(f"{problem} phase {number} in {planning}.", f"The phases are: {listed}.")
     folder = confine(project, str(matching[0]))
     plans = [
         confine(project, str(path)) for path in sorted(folder.glob("*PLAN.md")) if re.search(r"(^|-)PLAN", path.name)
     ]
     if not plans:
-        raise CrosscheckError(ErrorCode.NOT_FOUND, f"{folder} has no *-PLAN.md file.", "Plan the phase first.")
+        raise not_found(f"{folder} has no *-PLAN.md file.", "Plan the phase first.")
     return Phase(f"{int(wanted[1])}{wanted[2].upper()}", _padded(wanted), project, planning, folder, plans)
 
 
@@ -91,16 +88,14 @@ def _project(start: Path, root: Path | None) -> Path:
             return folder
         if folder == root:
             break
-    raise CrosscheckError(
-        ErrorCode.NOT_FOUND, f"There is no .planning/ folder in {root or start}.", "For a single plan, use --plan-file."
-    )
+    raise not_found(f"There is no .planning/ folder in {root or start}.", "For a single plan, use --plan-file.")
 
 
 def _workstream(project: Path, name: str) -> Path:
     known = {folder.name: folder for folder in sorted((project / ".planning/workstreams").glob("*/"))}
     if name not in known:
         hint = f"The workstreams are: {', '.join(known) or 'none'}."
-        raise CrosscheckError(ErrorCode.NOT_FOUND, f"There is no workstream {name!r}.", hint)
+        raise not_found(f"There is no workstream {name!r}.", hint)
     return known[name]
 
 

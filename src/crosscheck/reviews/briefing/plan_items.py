@@ -6,8 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from crosscheck.engine.arguments import invalid_argument
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import invalid_argument, too_large
 from crosscheck.reviews.asking.requirements import PlanItem
 from crosscheck.reviews.briefing.outline import Heading, frontmatter, prose_lines
 
@@ -73,7 +72,7 @@ def plan_items(name: str, text: str) -> list[PlanItem]:
         raise invalid_argument(f"No requirement was found in {name}.", "List them under a `Requirements` heading.")
     if len(chosen) > MAX_REQUIREMENTS:
         message = f"{name} has {len(chosen):,} requirements; the limit is {MAX_REQUIREMENTS}."
-        raise CrosscheckError(ErrorCode.TOO_LARGE, message, "Put those for this change under a `Requirements` heading.")
+        raise too_large(message, "Put those for this change under a `Requirements` heading.")
     owns = [_OWN_ID.fullmatch(block.text) for block in chosen]
     if len({own["id"] for own in owns if own}) == len(chosen):
         return [PlanItem(own["id"], own["text"], block.line) for own, block in zip(owns, chosen, strict=True) if own]

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import CrosscheckError, too_large
 from crosscheck.reviews.finding import CodeLine, Finding, Severity, Verification
 from crosscheck.settings import config_files
 from crosscheck.system.files import confine, write_atomically
@@ -69,7 +69,7 @@ def share(root: Path, finding: Finding) -> Path:
     content = msgspec.json.format(msgspec.json.encode([written for _, written in kept])) + b"\n"
     if len(content) > config_files.MAX_CONFIG_BYTES:  # no review could read it
         message = f"{FILE_NAME} would be larger than {config_files.MAX_CONFIG_BYTES:,} bytes."
-        raise CrosscheckError(ErrorCode.TOO_LARGE, message, "Delete the entries whose code has gone.")
+        raise too_large(message, "Delete the entries whose code has gone.")
     write_atomically(path, content)
     return path
 

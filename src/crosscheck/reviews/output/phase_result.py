@@ -5,12 +5,12 @@ import time
 
 from msgspec.structs import replace
 
+from crosscheck.clock import timestamp
 from crosscheck.engine.run import Run
 from crosscheck.errors import CrosscheckError
 from crosscheck.reviews.briefing.phase import Phase
 from crosscheck.reviews.documents.phase_reviews import Header, phase_reviews
 from crosscheck.reviews.finding import Severity
-from crosscheck.reviews.output.stage_files import timestamp
 from crosscheck.reviews.result import CycleSummary, Review
 from crosscheck.system.files import confine, write_atomically
 

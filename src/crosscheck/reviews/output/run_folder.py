@@ -13,10 +13,9 @@ from msgspec.structs import replace
 
 from crosscheck.backends.backend import Request
 from crosscheck.backends.reply import Attempt
-from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.run import Run
 from crosscheck.engine.secrets import mask
-from crosscheck.errors import CrosscheckError, ErrorCode, as_crosscheck_error
+from crosscheck.errors import CrosscheckError, ErrorCode, as_crosscheck_error, invalid_argument
 from crosscheck.reviews.finding import Claim
 from crosscheck.reviews.output.stage_files import DONE, STDERR_LOG, STREAM_LOG, as_json, stage_files
 from crosscheck.reviews.result import Coverage, Review, Seat

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from crosscheck.backends.reply import Attempt
+from crosscheck.clock import timestamp
 from crosscheck.reviews.result import Seat
 
 DONE = "done.json"
@@ -42,10 +43,6 @@ def stage_files(run_id: str, seat: Seat, attempts: Sequence[Attempt], artifacts:
     files = {STREAM_LOG: stream, STDERR_LOG: b"".join(each.log("stderr") for each in attempts)}
     files |= (artifacts if succeeded else {}) | {"status.json": as_json(status)}
     return files | ({DONE: as_json({"run_id": run_id, "finished_at": timestamp(time.time())})} if succeeded else {})
-
-
-def timestamp(seconds: float) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def _stream(attempt: Attempt) -> bytes:

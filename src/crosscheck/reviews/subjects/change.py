@@ -6,10 +6,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.attributes import Attributes, attribute_files
 from crosscheck.engine.fan_out import together
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import invalid_argument, too_large
 from crosscheck.reviews.result import Skipped
 from crosscheck.reviews.subjects import skipping
 from crosscheck.reviews.subjects.patch import Entry, display_path, parse_patch, source_file
@@ -49,9 +48,7 @@ async def read_change(git: Git, span: Span, paths: Sequence[str]) -> Change:
     entries, untracked = await together([reader.entries(), reader.untracked()])
     count = len(entries) + len(untracked)
     if count > MAX_FILES:
-        raise CrosscheckError(
-            ErrorCode.TOO_LARGE, f"The change has {count:,} files; the limit is {MAX_FILES:,}.", _SEND_LESS
-        )
+        raise too_large(f"The change has {count:,} files; the limit is {MAX_FILES:,}.", _SEND_LESS)
     # After `git rm --cached`, a file is both deleted and untracked: what counts is that it is still there.
     present = {entry.name for entry in untracked}
     return await reader.sort_out([entry for entry in entries if entry.name not in present] + untracked)
@@ -142,16 +139,14 @@ class _Reader:
         """A short line takes far more memory than its bytes."""
         self._lines += len(file.lines)
         if self._lines > MAX_LINES:
-            message = f"The files of this change have more than {MAX_LINES:,} lines."
-            raise CrosscheckError(ErrorCode.TOO_LARGE, message, _SEND_LESS)
+            raise too_large(f"The files of this change have more than {MAX_LINES:,} lines.", _SEND_LESS)
         return file
 
     def _weigh(self, content: bytes) -> bytes:
         """What is not in the one patch, whose size git's runner limits."""
         self._bytes_read_singly += len(content)
         if self._bytes_read_singly > MAX_OUTPUT_BYTES:
-            message = f"The files of this change hold more than {MAX_OUTPUT_BYTES // 1_000_000} MB."
-            raise CrosscheckError(ErrorCode.TOO_LARGE, message, _SEND_LESS)
+            raise too_large(f"The files of this change hold more than {MAX_OUTPUT_BYTES // 1_000_000} MB.", _SEND_LESS)
         return content
 
     async def _tracked_file(self, entry: Entry) -> SourceFile:

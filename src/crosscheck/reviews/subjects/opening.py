@@ -9,12 +9,11 @@ from pathlib import Path
 from msgspec import Struct
 
 from crosscheck.engine import texts
-from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.fan_out import both
 from crosscheck.engine.run import Run
 from crosscheck.engine.secrets import is_secret_file
 from crosscheck.engine.snapshot import State
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import CrosscheckError, invalid_argument, not_found
 from crosscheck.reviews.history import dismissals
 from crosscheck.reviews.subjects.change import Change, read_change
 from crosscheck.reviews.subjects.patch import display_path
@@ -40,8 +39,7 @@ class Opened(Struct, frozen=True):
 
 def require_root(run: Run) -> Path:
     if run.root is None:
-        raise CrosscheckError(
-            ErrorCode.NOT_FOUND,
+        raise not_found(
             f"{run.options.get('repo') or run.runtime.cwd} is not in a git repository.",
             "Run this inside one, or give its path as `repo` (--repo).",
         )

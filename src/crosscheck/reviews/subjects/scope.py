@@ -5,8 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from crosscheck.engine.arguments import invalid_argument
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import invalid_argument, not_found
 from crosscheck.system.git import Git
 
 _FORMS = "Use uncommitted, staged, base:<ref>, commit:<sha> or ref:<a>..<b>."
@@ -99,10 +98,10 @@ async def _since_merge_base(git: Git, scope: Scope, *ends: str) -> Span:
     if found.exit_code == 0:
         return Span(scope, found.stdout.decode().strip(), head)
     if await _is_shallow(git):
-        raise _not_found(
+        raise not_found(
             f"This is a shallow clone, and it does not reach back to where {' and '.join(ends)} part.", _DEEPEN
         )
-    raise _not_found(
+    raise not_found(
         f"{' and '.join(ends)} have no commit in common.", f"To compare them anyway, use ref:{'..'.join(ends)}."
     )
 
@@ -114,7 +113,7 @@ async def _parent(git: Git, commit: str) -> str:
     if parent is None:
         return await git.empty_tree()
     if await git.find_commit(parent) is None:
-        raise _not_found(f"This is a shallow clone, and it lacks the parent of {commit[:12]}.", _DEEPEN)
+        raise not_found(f"This is a shallow clone, and it lacks the parent of {commit[:12]}.", _DEEPEN)
     return parent
 
 
@@ -127,17 +126,13 @@ async def _commit(git: Git, ref: str) -> str:
     if commit := await git.find_commit(ref):
         return commit
     if not await git.output("rev-list", "--all", "--max-count=1"):
-        raise _not_found("This repository has no commits yet.", "Review your files with the scope `uncommitted`.")
+        raise not_found("This repository has no commits yet.", "Review your files with the scope `uncommitted`.")
     if await _is_shallow(git):
-        raise _not_found(f"{ref!r} is not a commit in this shallow clone.", f"Check the name, and fetch it. {_DEEPEN}")
+        raise not_found(f"{ref!r} is not a commit in this shallow clone.", f"Check the name, and fetch it. {_DEEPEN}")
     if await git.find_commit(f"origin/{ref}"):
-        raise _not_found(f"There is no local branch {ref!r}.", f"Use origin/{ref}.")
-    raise _not_found(f"{ref!r} is not a commit, branch or tag here.", "Check it with `git branch -a`, or fetch it.")
+        raise not_found(f"There is no local branch {ref!r}.", f"Use origin/{ref}.")
+    raise not_found(f"{ref!r} is not a commit, branch or tag here.", "Check it with `git branch -a`, or fetch it.")
 
 
 async def _is_shallow(git: Git) -> bool:
     return await git.output("rev-parse", "--is-shallow-repository") == b"true\n"
-
-
-def _not_found(message: str, hint: str) -> CrosscheckError:
-    return CrosscheckError(ErrorCode.NOT_FOUND, message, hint)

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from crosscheck.engine import session
-from crosscheck.engine.arguments import MAX_TEXT_CHARACTERS, invalid_argument
+from crosscheck.engine.arguments import MAX_TEXT_CHARACTERS
 from crosscheck.engine.private_files import refuse_private
 from crosscheck.engine.prompting import fence, prompts_beside
 from crosscheck.engine.run import Run
 from crosscheck.engine.texts import read_text
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import invalid_argument, too_large
 
 _instructions = prompts_beside(__file__)
 
@@ -45,4 +45,4 @@ async def briefing(
 def _check_size(characters: int) -> None:
     if characters > MAX_TEXT_CHARACTERS:
         message = f"The request, its context and its files are longer than {MAX_TEXT_CHARACTERS:,} characters."
-        raise CrosscheckError(ErrorCode.TOO_LARGE, message, "Send only the part that it is about.")
+        raise too_large(message, "Send only the part that it is about.")

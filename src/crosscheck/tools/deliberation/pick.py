@@ -10,7 +10,7 @@ from crosscheck.backends.backend import Prompt
 from crosscheck.backends.reply import Failure, FailureKind, Reply
 from crosscheck.engine import session
 from crosscheck.engine.answer import as_answer, failures_of, require_an_answer
-from crosscheck.engine.arguments import Arg, Context, PanelArgs, Text, invalid_argument
+from crosscheck.engine.arguments import Arg, Context, PanelArgs, Text
 from crosscheck.engine.estimate import announce
 from crosscheck.engine.fan_out import together
 from crosscheck.engine.operation import operation
@@ -20,6 +20,7 @@ from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_panel
 from crosscheck.engine.structured import json_reader
 from crosscheck.engine.wording import names
+from crosscheck.errors import invalid_argument
 from crosscheck.store.claims import Claim
 from crosscheck.tools.deliberation.arguments import EarlyStop, EarlyStopThreshold
 from crosscheck.tools.deliberation.material import briefing, instructions

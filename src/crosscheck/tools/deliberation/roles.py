@@ -12,13 +12,14 @@ from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.reply import Failure, FailureKind
 from crosscheck.engine import session
 from crosscheck.engine.answer import Answer, all_failed, failures_of
-from crosscheck.engine.arguments import Text, invalid_argument
+from crosscheck.engine.arguments import Text
 from crosscheck.engine.estimate import announce
 from crosscheck.engine.fan_out import together
 from crosscheck.engine.router import weights
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_moderator, seat_named, seat_panel
 from crosscheck.engine.structured import Reader, Word, json_reader
+from crosscheck.errors import invalid_argument
 from crosscheck.tools.deliberation.comparing import Confidence
 from crosscheck.tools.deliberation.material import instructions
 from crosscheck.tools.deliberation.moderating import SummingUp, sum_up

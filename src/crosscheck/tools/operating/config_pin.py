@@ -6,7 +6,7 @@ from crosscheck.engine.arguments import Arg, Repo
 from crosscheck.engine.operation import operation
 from crosscheck.engine.result import Outcome, Result
 from crosscheck.engine.run import Run
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import CrosscheckError, ErrorCode, not_found
 from crosscheck.settings.model import ConfigPinning, Settings
 from crosscheck.store.folder import state_folder
 from crosscheck.store.pins import Pins, Status
@@ -92,8 +92,7 @@ def _settings(run: Run) -> tuple[Settings, bool]:
 def _require_named_files(settings: Settings, status: Status) -> None:
     """A misspelt path would look pinned and guard nothing."""
     if missing := [name for name in settings.config_pinning.paths if name not in status.current]:
-        raise CrosscheckError(
-            ErrorCode.NOT_FOUND,
+        raise not_found(
             f"Cannot read {', '.join(missing)}, which config_pinning.paths names.",
             "Name files of up to 10 MB, by an absolute path or by one inside the repository.",
         )

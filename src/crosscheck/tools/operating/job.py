@@ -4,13 +4,13 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from crosscheck.engine.arguments import Arg, Count, invalid_argument
+from crosscheck.engine.arguments import Arg, Count
 from crosscheck.engine.operation import operation
 from crosscheck.engine.paging import Rest, paginate
 from crosscheck.engine.result import Outcome, Result
 from crosscheck.engine.run import Run
 from crosscheck.engine.surroundings import server_settings
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import CrosscheckError, ErrorCode, invalid_argument
 from crosscheck.store.jobs import JobRecord, JobStatus
 
 _ENVELOPE_BYTES = 600

@@ -12,7 +12,7 @@ from crosscheck.engine.operation import operation
 from crosscheck.engine.result import Result
 from crosscheck.engine.run import Run
 from crosscheck.engine.wording import count_of, duration
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import not_found
 from crosscheck.settings.model import provider_of
 from crosscheck.store import calls, sessions
 from crosscheck.store.calls import CallRecord
@@ -76,7 +76,7 @@ async def explain(
         if not every:
             latest = ", ".join(calls.latest_sessions(database))
             hint = f"The latest sessions are {latest}." if latest else "Give your calls a session_id."
-            raise CrosscheckError(ErrorCode.NOT_FOUND, f"No model was called in the session {session_id}.", hint)
+            raise not_found(f"No model was called in the session {session_id}.", hint)
     purposes, providers = (
         [each.strip().lower() for each in only_purpose or ()],
         list(map(provider_of, only_provider or ())),

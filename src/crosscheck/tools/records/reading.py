@@ -1,7 +1,6 @@
 """What the tools that look back share."""
 
 import sqlite3
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated
@@ -9,7 +8,6 @@ from typing import Annotated
 from msgspec import Meta
 
 from crosscheck.engine.arguments import Arg
-from crosscheck.engine.router import DAY_SECONDS
 from crosscheck.engine.run import Run
 from crosscheck.store.database import reporting_failure
 
@@ -22,7 +20,3 @@ async def records(run: Run) -> AsyncIterator[sqlite3.Connection]:
     database = await run.storage.required_database()
     with reporting_failure(database):
         yield database
-
-
-def days_ago(days: float) -> float:
-    return time.time() - days * DAY_SECONDS

@@ -4,15 +4,17 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from crosscheck.engine.arguments import Arg, invalid_argument
+from crosscheck.clock import days_ago
+from crosscheck.engine.arguments import Arg
 from crosscheck.engine.operation import operation
 from crosscheck.engine.result import Result
 from crosscheck.engine.run import Run
+from crosscheck.errors import invalid_argument
 from crosscheck.settings.mistakes import did_you_mean
 from crosscheck.store import search
 from crosscheck.store.search import Match
 from crosscheck.tools import catalog
-from crosscheck.tools.records.reading import Days, days_ago, records
+from crosscheck.tools.records.reading import Days, records
 
 
 class Recalled(Result, frozen=True):

@@ -6,18 +6,19 @@ from typing import Annotated
 from msgspec import Struct
 
 from crosscheck.backends.panelist import Panelist
+from crosscheck.clock import DAY_SECONDS, days_ago
 from crosscheck.engine.arguments import Arg, Count, Text
 from crosscheck.engine.operation import operation
 from crosscheck.engine.panel import Wish, resolve, seat, wish_of
 from crosscheck.engine.result import Result
-from crosscheck.engine.router import DAY_SECONDS, Standing, rank
+from crosscheck.engine.router import Standing, rank
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_panel
 from crosscheck.engine.wording import count_of, names
 from crosscheck.settings.model import provider_of
 from crosscheck.store import calls
 from crosscheck.store.database import tolerating_failure
-from crosscheck.tools.records.reading import Days, days_ago
+from crosscheck.tools.records.reading import Days
 
 
 class Recommended(Struct, frozen=True):

@@ -4,11 +4,12 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from crosscheck.engine.arguments import Arg, Share, invalid_argument
+from crosscheck.engine.arguments import Arg, Share
 from crosscheck.engine.operation import operation
 from crosscheck.engine.result import Result
 from crosscheck.engine.run import Run
 from crosscheck.engine.wording import names
+from crosscheck.errors import invalid_argument
 from crosscheck.store import memories
 from crosscheck.store.memories import Entry, MemoryKind
 from crosscheck.tools.records.reading import Session, records

@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from crosscheck.engine.arguments import Arg, PathText, invalid_argument
+from crosscheck.engine.arguments import Arg, PathText
 from crosscheck.engine.run import Run
+from crosscheck.errors import invalid_argument
 
 if TYPE_CHECKING:
     from crosscheck.engine.shell import Shell

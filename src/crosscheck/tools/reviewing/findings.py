@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 from msgspec import Meta
 from msgspec.structs import replace
 
-from crosscheck.engine.arguments import Arg, Repo, invalid_argument
+from crosscheck.engine.arguments import Arg, Repo
 from crosscheck.engine.operation import operation
 from crosscheck.engine.result import Result
 from crosscheck.engine.run import Run
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import invalid_argument, not_found
 from crosscheck.reviews.finding import Decision, Finding
 from crosscheck.reviews.history import dismissals
 from crosscheck.reviews.history.memory import Memory, read_finding
@@ -58,7 +58,7 @@ async def findings(
     rows = [row for row in memory.stored() if (row.id == id.strip().lower() if id else all or row.run_id == latest)]
     if id is not None and not rows:
         message = f"No review of this repository has a finding {id[:40]!r}."
-        raise CrosscheckError(ErrorCode.NOT_FOUND, message, "`crosscheck findings list --all` shows their ids.")
+        raise not_found(message, "`crosscheck findings list --all` shows their ids.")
     found, shared_in = [read_finding(row.finding) for row in rows[:limit]], None
     if action in _DECISIONS:
         found = [_decided(found[0], _DECISIONS[action], (reason or "").strip())]

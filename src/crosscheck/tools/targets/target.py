@@ -6,9 +6,9 @@ from typing import Self
 
 from msgspec import Struct
 
-from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.run import Run
 from crosscheck.engine.texts import decode_text, read_bytes
+from crosscheck.errors import invalid_argument
 from crosscheck.system.files import confine
 
 BOM = "\ufeff"

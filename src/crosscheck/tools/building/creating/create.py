@@ -9,11 +9,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from crosscheck.engine import session
-from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.operation import operation
 from crosscheck.engine.run import Run
 from crosscheck.engine.wording import shortened
-from crosscheck.errors import CrosscheckError, as_crosscheck_error
+from crosscheck.errors import CrosscheckError, as_crosscheck_error, invalid_argument
 from crosscheck.settings.model import provider_of
 from crosscheck.tools.building.arguments import CheapMode
 from crosscheck.tools.building.creating.appraisal import Appraisal

@@ -8,9 +8,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.run import Run
-from crosscheck.errors import CrosscheckError
+from crosscheck.errors import CrosscheckError, invalid_argument
 from crosscheck.reviews.subjects.opening import require_root
 from crosscheck.system.files import write_atomically
 from crosscheck.tools.building.creating.documents import Document

@@ -9,14 +9,14 @@ from msgspec.structs import replace
 
 from crosscheck.backends.panelist import Panelist
 from crosscheck.engine import session
-from crosscheck.engine.arguments import Arg, Context, PanelArgs, Text, UntrustedInput, invalid_argument
+from crosscheck.engine.arguments import Arg, Context, PanelArgs, Text, UntrustedInput
 from crosscheck.engine.estimate import estimate
 from crosscheck.engine.operation import operation
 from crosscheck.engine.result import ModelResult, Outcome
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_moderator, seat_panel
 from crosscheck.engine.wording import count_of
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import CrosscheckError, ErrorCode, invalid_argument
 from crosscheck.tools.building.arguments import DEFAULT_PARALLEL, CheapMode, FailFast, MaxParallel, Planner, PlanOnly
 from crosscheck.tools.building.orchestrating.assignment import Assignment
 from crosscheck.tools.building.orchestrating.execution import Applied, Execution, NodeResult, Pace

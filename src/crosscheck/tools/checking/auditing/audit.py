@@ -9,7 +9,7 @@ from msgspec import Struct
 from crosscheck.backends.backend import Prompt
 from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.reply import Failure, FailureKind, Reply
-from crosscheck.engine.arguments import Arg, Count, PanelArgs, Text, invalid_argument
+from crosscheck.engine.arguments import Arg, Count, PanelArgs, Text
 from crosscheck.engine.estimate import announce
 from crosscheck.engine.fan_out import together
 from crosscheck.engine.operation import operation
@@ -17,7 +17,7 @@ from crosscheck.engine.prompting import fence, prompts_beside
 from crosscheck.engine.result import ModelResult, Outcome
 from crosscheck.engine.run import Run
 from crosscheck.engine.structured import json_reader
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import invalid_argument, not_found
 from crosscheck.store import deliverables, memories
 from crosscheck.store.database import tolerating_failure
 from crosscheck.store.deliverables import Deliverable
@@ -154,10 +154,8 @@ async def _subject(run: Run, given: str | None) -> tuple[str, Deliverable | None
     if latest := deliverables.latest(await run.storage.required_database(), run.session_id):
         run.tell(f"Auditing what {latest.tool} produced.")
         return latest.text, latest
-    raise CrosscheckError(
-        ErrorCode.NOT_FOUND,
-        f"The session {run.session_id} has produced nothing to audit.",
-        "Check the id, or give output_to_audit.",
+    raise not_found(
+        f"The session {run.session_id} has produced nothing to audit.", "Check the id, or give output_to_audit."
     )
 
 

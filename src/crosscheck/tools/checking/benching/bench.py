@@ -15,7 +15,7 @@ from crosscheck.engine.result import ModelResult, Outcome
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_panel
 from crosscheck.engine.wording import count_of, names
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import CrosscheckError, ErrorCode, not_found
 from crosscheck.reviews.finding import OWN_NAME
 from crosscheck.system.patterns import PatternError
 from crosscheck.tools import catalog
@@ -80,8 +80,7 @@ async def bench(
     goldens, unreadable = await read_goldens(run, folder, filter)
     if not goldens:
         problems = "".join(f" {each.file}: {each.error}" for each in unreadable[:5])
-        raise CrosscheckError(
-            ErrorCode.NOT_FOUND,
+        raise not_found(
             f"{folder} has no usable golden{f' with {filter!r} in its name' if filter else ''}.{problems}",
             'A golden is a .json file such as {"tool_call": "confer", "args": {"question": "What is 6 * 7?"}, '
             '"verifiers": [{"kind": "contains", "value": "42"}]}.',

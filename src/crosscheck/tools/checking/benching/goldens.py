@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from crosscheck.engine.private_files import refuse_private
 from crosscheck.engine.run import Run
 from crosscheck.engine.texts import read_text
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import CrosscheckError, too_large
 from crosscheck.settings.mistakes import explain
 from crosscheck.system.files import confine
 from crosscheck.system.patterns import PatternError
@@ -67,7 +67,7 @@ async def read_goldens(run: Run, folder: Path, wanted: str) -> tuple[list[Golden
     paths = sorted(islice(folder.glob("[!.]*.[jJ][sS][oO][nN]"), MAX_GOLDENS + 1))
     if len(paths) > MAX_GOLDENS or sum(path.lstat().st_size for path in paths) > MAX_MEGABYTES * 1_000_000:
         message = f"{folder} holds more than {MAX_GOLDENS} goldens, or more than {MAX_MEGABYTES} MB of them."
-        raise CrosscheckError(ErrorCode.TOO_LARGE, message, "Divide them among folders, and give one as goldens_dir.")
+        raise too_large(message, "Divide them among folders, and give one as goldens_dir.")
     goldens, unreadable = [], []
     for path in paths:
         name = path.stem

@@ -4,12 +4,12 @@ import asyncio
 import contextlib
 import hashlib
 import time
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
 from msgspec import Struct
 
+from crosscheck.clock import timestamp
 from crosscheck.engine.arguments import Arg, Repo, SessionId, Text
 from crosscheck.engine.operation import operation
 from crosscheck.engine.result import Outcome, Result
@@ -78,7 +78,7 @@ async def fetch(
         status=record.status,
         host=parse_url(record.route[-1]).host,
         redirected_to=_shown(run, record.route[-1]) if record.route[1:] else None,
-        fetched_at=datetime.fromtimestamp(record.at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        fetched_at=timestamp(record.at),
     )
 
 

@@ -20,7 +20,7 @@ from crosscheck.engine.result import ModelResult, Outcome
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_panel
 from crosscheck.engine.structured import TEXT
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import CrosscheckError, too_large
 from crosscheck.system.files import write_atomically
 from crosscheck.tools.checking import standings
 from crosscheck.tools.checking.solving.patching import NoPatchError, patch_for
@@ -126,7 +126,7 @@ def _require_room(run: Run, target: Target, panel: list[Panelist]) -> None:
     most = max(map(run.output_cap, panel)) * _BYTES_PER_TOKEN
     if len(target.text.encode()) > most:
         message = f"{target.name} is larger than the {most:,} bytes that these models can write in one reply."
-        raise CrosscheckError(ErrorCode.TOO_LARGE, message, "Give the part as `context`, or raise max_output_tokens.")
+        raise too_large(message, "Give the part as `context`, or raise max_output_tokens.")
 
 
 def _briefing(run: Run, problem: str, context: str | None, target: Target | None, verifier: Verifier) -> str:

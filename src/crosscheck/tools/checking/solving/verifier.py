@@ -6,10 +6,10 @@ from typing import Annotated, Literal, Self
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from crosscheck.engine.arguments import invalid_argument
-from crosscheck.engine.exchange import elapsed_ms
+from crosscheck.clock import elapsed_ms
 from crosscheck.engine.run import Run
 from crosscheck.engine.shell import Isolation, Limits, Ran, Shell, require_shell
+from crosscheck.errors import invalid_argument
 from crosscheck.system import patterns
 from crosscheck.system.patterns import PatternError
 from crosscheck.tools.checking.verifying.checks import Seconds, Wanted

@@ -10,8 +10,8 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from crosscheck.clock import elapsed_ms
 from crosscheck.engine.arguments import Arg, Repo, SessionId
-from crosscheck.engine.exchange import elapsed_ms
 from crosscheck.engine.fan_out import together
 from crosscheck.engine.operation import operation
 from crosscheck.engine.result import Outcome, Result

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from msgspec import Struct
 
 from crosscheck import version
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import CrosscheckError, ErrorCode, not_found
 from crosscheck.settings.environment import Environment
 from crosscheck.system.git import Git
 from crosscheck.system.temporary import TemporaryFolder
@@ -65,7 +65,7 @@ async def _with_url(origin: Origin, env: Environment) -> Comparison:
 async def _with_checkout(origin: Origin, env: Environment) -> Comparison:
     folder = origin.folder
     if not (folder / _VERSION_FILE).is_file():
-        raise CrosscheckError(ErrorCode.NOT_FOUND, f"{folder} no longer holds crosscheck.", "Install it again.")
+        raise not_found(f"{folder} no longer holds crosscheck.", "Install it again.")
     git, is_checkout = Git(folder, env.variables), (folder / ".git").exists()
     branch = (await git.attempt("symbolic-ref", "--quiet", "HEAD")).stdout.decode().strip() if is_checkout else ""
     has_upstream = bool(branch and (await git.output("for-each-ref", "--format=%(upstream)", branch)).strip())
@@ -108,7 +108,7 @@ async def _fetch(git: Git, *arguments: str) -> None:
 def _version_in(content: bytes) -> str:
     found = re.search(rb'(?m)^VERSION = "([\w.+-]{1,40})"', content)
     if found is None:
-        raise CrosscheckError(ErrorCode.NOT_FOUND, f"Its {_VERSION_FILE} names no version.", "Install it again.")
+        raise not_found(f"Its {_VERSION_FILE} names no version.", "Install it again.")
     return found[1].decode()
 
 

@@ -13,6 +13,7 @@ from crosscheck.engine.wording import count_of, names
 from crosscheck.errors import CrosscheckError
 from crosscheck.reviews.asking.reviewers import Reviewers
 from crosscheck.reviews.briefing.commission import Commission
+from crosscheck.reviews.composing import Label, compose
 from crosscheck.reviews.finding import Verification
 from crosscheck.reviews.history.memo import Earlier, Memo, memo_key, read_memo
 from crosscheck.reviews.history.memory import Memory
@@ -21,7 +22,6 @@ from crosscheck.reviews.judging.belief import Electorate
 from crosscheck.reviews.judging.hearing import Hearing
 from crosscheck.reviews.lineup import Lineup
 from crosscheck.reviews.merging.merge import merge
-from crosscheck.reviews.outcome import Label, compose
 from crosscheck.reviews.output.run_folder import Record, RunFolder
 from crosscheck.reviews.result import Requirement, Review, TestExecution
 from crosscheck.reviews.subjects.ground import Grounder

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crosscheck.tools.deliberation.scoring import Card, Criterion, Option, Score, Tally
+from crosscheck.tools.deliberation.scoring import Card, Criterion, Option, Score, Scoresheet
 from harness.model_server import Reply, says
 
 CHOICE = {"options": ["redis", {"name": "postgres"}], "criteria": [{"name": "cost", "weight": 3}, "speed"]}
@@ -105,7 +105,7 @@ def test_bad_choices_are_named(panel, refusal, change, said):
 def test_the_order_of_the_panel_does_not_matter_and_a_total_stays_within_its_scores(panel_scores):
     def ranking(scores):
         cards = {str(n): [Card(o, [Score("x", s)]) for o, s in own.items()] for n, own in enumerate(scores)}
-        return Tally(cards, list(map(Option, "abc")), [Criterion("x", 2)]).ranking()
+        return Scoresheet(cards, list(map(Option, "abc")), [Criterion("x", 2)]).ranking()
 
     assert ranking(panel_scores) == ranking(panel_scores[::-1])
     for each in ranking(panel_scores):

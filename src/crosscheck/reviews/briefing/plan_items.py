@@ -35,7 +35,7 @@ _UNWANTED = re.compile(
     re.IGNORECASE,
 )
 
-_Standing = Literal["wanted", "unwanted", None]
+_Relevance = Literal["wanted", "unwanted", None]
 
 
 class _Block(Struct):
@@ -89,7 +89,7 @@ def _with_ids(headings: list[_Block]) -> list[_Block]:
 def _blocks(text: str) -> Iterator[_Block]:
     body_starts, lines = frontmatter(text).count("\n"), [*text.split("\n"), ""]
     tops = [index for index, _, each in prose_lines(text) if each and each.level == 1 and index >= body_starts]
-    sections: dict[int, _Standing] = {}
+    sections: dict[int, _Relevance] = {}
     current: _Block | None = None
     for index, line, marked in prose_lines(text):
         indent, tag = len(line) - len(line.lstrip()), _ONE_LINE_TAG.fullmatch(line)
@@ -102,9 +102,9 @@ def _blocks(text: str) -> Iterator[_Block]:
                 sections[level] = "wanted" if _WANTED.search(heading.title) else None
             elif heading and "unwanted" not in sections.values():
                 yield _Block("heading", [heading.title], index + 1, "wanted" in sections.values())
-                sections[level] = _standing(heading.title)
+                sections[level] = _relevance(heading.title)
             continue
-        here = {*sections.values(), tag and _standing(tag[1])}
+        here = {*sections.values(), tag and _relevance(tag[1])}
         if not re.search(r"\w", line) or "unwanted" in here or (index < body_starts and "wanted" not in here):
             continue
         item = tag[2].strip() if tag else _item(line, lines[index + 1])
@@ -122,7 +122,7 @@ def _label(line: str) -> Heading | None:
     return Heading(_LABEL_LEVEL, label[label.lastindex or 0]) if label else None
 
 
-def _standing(title: str) -> _Standing:
+def _relevance(title: str) -> _Relevance:
     if _STEP.match(title):  # "Step 4: Run the acceptance tests" is one step among others
         return None
     return "unwanted" if _UNWANTED.search(title) else "wanted" if _WANTED.search(title) else None

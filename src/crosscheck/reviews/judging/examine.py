@@ -53,7 +53,7 @@ E = TypeVar("E", bound=Examination)
 _FINAL = json_reader(Examination)
 _WITH_LOOKUPS = json_reader(OpenExamination)
 
-Batch = dict[str, tuple[Group, str]]
+_Cases = dict[str, tuple[Group, str]]
 """By the id that the examiner knows it by: a group, and how it is shown."""
 
 
@@ -116,11 +116,11 @@ class CrossExaminer:
         around = _WITH_LOOKUPS.instruct(Prompt(self._inviting_lookups, "")).tokens + _FRAMING_TOKENS
         return self._run.prompt_room(examiner) - around
 
-    def _batches(self, examiner: Panelist, cases: list[Group]) -> Iterator[Batch]:
+    def _batches(self, examiner: Panelist, cases: list[Group]) -> Iterator[_Cases]:
         """No more of them than can be in flight together, so that they take one round trip."""
         size = max(_MIN_BATCH_SIZE, -(-len(cases) // self._run.concurrency(examiner)))
         room = self._room(examiner)
-        batch: Batch = {}
+        batch: _Cases = {}
         used = 0
         for number, group in enumerate(cases, 1):
             code = dossier.code_for(group.lead, self._grounder, _CODE_REACH)
@@ -134,7 +134,7 @@ class CrossExaminer:
             used += estimate_tokens(text) + 10
         yield batch
 
-    async def _ask(self, examiner: Panelist, batch: Batch, task: str) -> Reply[Any]:
+    async def _ask(self, examiner: Panelist, batch: _Cases, task: str) -> Reply[Any]:
         cases, closing = "\n\n".join(text for _, text in batch.values()), f"Answer for {', '.join(batch)}."
         has_own_tools = examiner.backend.traits.evidence_class == "source-grounded"
 
@@ -152,7 +152,7 @@ class CrossExaminer:
         return await ask_with_lookups(ask, serve, rounds=0 if has_own_tools else 1, room=room)
 
     async def _testify(
-        self, examiner: Panelist, batch: Batch, prompt: Prompt, reader: Reader[E], task: str
+        self, examiner: Panelist, batch: _Cases, prompt: Prompt, reader: Reader[E], task: str
     ) -> Reply[E]:
         reply = await self._run.ask(examiner, prompt, reader, purpose="examine", task=task)
         answers = reply.value.answers if reply.value and not reply.failure else []

@@ -11,7 +11,7 @@ from crosscheck.engine.fan_out import together
 from crosscheck.errors import invalid_argument, too_large
 from crosscheck.reviews.result import Skipped
 from crosscheck.reviews.subjects import skipping
-from crosscheck.reviews.subjects.patch import Entry, display_path, parse_patch, source_file
+from crosscheck.reviews.subjects.patch import FilePatch, display_path, parse_patch, source_file
 from crosscheck.reviews.subjects.scope import Span
 from crosscheck.reviews.subjects.source_file import SourceFile
 from crosscheck.settings.layers import PROJECT_FILES
@@ -66,14 +66,14 @@ class _Reader:
         self._change = Change(span)
         git.configure({"core.bigFileThreshold": str(MAX_FILE_BYTES)})
 
-    async def entries(self) -> list[Entry]:
+    async def entries(self) -> list[FilePatch]:
         return parse_patch(await self._git.output(*self._diff(), "--", *self._pathspecs))
 
-    async def untracked(self) -> list[Entry]:
+    async def untracked(self) -> list[FilePatch]:
         if self._span.scope.kind != "uncommitted":
             return []
         names, self._closed_folders = await self._git.untracked(*self._pathspecs)
-        return [Entry("?", name, name, "", "", "", "") for name in names]
+        return [FilePatch("?", name, name, "", "", "", "") for name in names]
 
     async def check_paths(self) -> None:
         """A mistyped path must not pass for a part of the change with nothing in it."""
@@ -91,7 +91,7 @@ class _Reader:
                 raise invalid_argument(self._git.failure(found).message, _FROM_THE_ROOT)
         return False
 
-    async def sort_out(self, entries: list[Entry]) -> Change:
+    async def sort_out(self, entries: list[FilePatch]) -> Change:
         # Git only warns of a folder that it cannot open, and takes the files in it for deleted.
         self._change.missed.extend(Skipped(folder, "cannot be read") for folder in self._closed_folders)
         closed = tuple(self._closed_folders)
@@ -115,7 +115,7 @@ class _Reader:
                 await self._add(entry)
         return self._change
 
-    async def _add(self, entry: Entry) -> None:
+    async def _add(self, entry: FilePatch) -> None:
         change = self._change
         try:
             file = self._untracked_file(entry) if entry.status == "?" else await self._tracked_file(entry)
@@ -129,7 +129,7 @@ class _Reader:
         else:
             change.files.append(file)
 
-    def _to_scan(self, entry: Entry) -> SourceFile:
+    def _to_scan(self, entry: FilePatch) -> SourceFile:
         try:
             return self._count(self._untracked_file(entry) if entry.status == "?" else source_file(entry))
         except _LeftOutError:
@@ -149,7 +149,7 @@ class _Reader:
             raise too_large(f"The files of this change hold more than {MAX_OUTPUT_BYTES // 1_000_000} MB.", _SEND_LESS)
         return content
 
-    async def _tracked_file(self, entry: Entry) -> SourceFile:
+    async def _tracked_file(self, entry: FilePatch) -> SourceFile:
         if entry.status == "U":
             raise _LeftOutError("has an unresolved merge conflict", on_purpose=False)
         if entry.mode == SUBMODULE_MODE or (entry.status == "D" and entry.old_mode == SUBMODULE_MODE):
@@ -169,13 +169,13 @@ class _Reader:
         again = [each for each in parse_patch(self._weigh(forced.stdout)) if each.name == entry.name]
         return source_file(again[0] if again else entry)
 
-    async def _head_of(self, entry: Entry) -> bytes:
+    async def _head_of(self, entry: FilePatch) -> bytes:
         blob = entry.old_blob if entry.status == "D" else entry.blob
         if self._span.scope.kind == "uncommitted" and entry.status != "D":
             return _read_working_file(self._git.root / os.fsdecode(entry.name), skipping.SNIFF_BYTES)
         return (await self._git.attempt("cat-file", "blob", blob, max_bytes=skipping.SNIFF_BYTES)).stdout
 
-    def _untracked_file(self, entry: Entry) -> SourceFile:
+    def _untracked_file(self, entry: FilePatch) -> SourceFile:
         if entry.name.endswith(b"/"):
             raise _LeftOutError("another git repository", on_purpose=True)
         path = self._git.root / os.fsdecode(entry.name)
@@ -207,7 +207,7 @@ class _LeftOutError(Exception):
         self.on_purpose = on_purpose
 
 
-def _require_text(entry: Entry, head: bytes) -> None:
+def _require_text(entry: FilePatch, head: bytes) -> None:
     """A program runs with a NUL in a comment, so that must not be a way to have it skipped."""
     if not skipping.is_binary(head):
         return

@@ -13,7 +13,7 @@ _NO_NEWLINE = b"\n\\ No newline at end of file"
 _STATUSES = {"A": "added", "D": "deleted", "T": "changed type"}
 
 
-class Entry(Difference, frozen=True):
+class FilePatch(Difference, frozen=True):
     """One changed path, with its part of the patch."""
 
     sections: tuple[bytes, ...] = ()
@@ -38,7 +38,7 @@ def display_path(name: bytes) -> str:
     return path if path.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in path)
 
 
-def parse_patch(output: bytes) -> list[Entry]:
+def parse_patch(output: bytes) -> list[FilePatch]:
     """Names come from the NUL-separated listing, and every section of the patch must belong to one of them."""
     listed, position = parse_differences(output)
     text = b"\n" + output[position:].removeprefix(b"\0")
@@ -47,7 +47,7 @@ def parse_patch(output: bytes) -> list[Entry]:
     sections = text.removesuffix(b"\n").split(b"\ndiff --git ")[1:]
     sections.reverse()
     entries = []
-    for entry in (Entry(*astuple(difference)) for difference in listed):
+    for entry in (FilePatch(*astuple(difference)) for difference in listed):
         header = _quoted(b"a/" + entry.old_name) + b" " + _quoted(b"b/" + entry.name) + b"\n"
         own = []
         while sections and sections[-1].startswith(header):  # a file that became a link has two
@@ -61,7 +61,7 @@ def parse_patch(output: bytes) -> list[Entry]:
     return entries
 
 
-def source_file(entry: Entry) -> SourceFile:
+def source_file(entry: FilePatch) -> SourceFile:
     hunks = [section.partition(b"\n@@ ")[2].partition(b"\n")[2] for section in entry.sections]
     text = b"\n".join(filter(None, hunks)).replace(_NO_NEWLINE, b"").decode(errors="replace")
     rows = text.split("\n") if text else []
@@ -71,7 +71,7 @@ def source_file(entry: Entry) -> SourceFile:
     return SourceFile(entry.path, _describe(entry, rows), "".join([row[0] for row in rows]), lines)
 
 
-def _describe(entry: Entry, rows: list[str]) -> str:
+def _describe(entry: FilePatch, rows: list[str]) -> str:
     words = [f"renamed from {entry.old_path}" if entry.status == "R" else _STATUSES.get(entry.status, "modified")]
     if LINK_MODE in (entry.mode, entry.old_mode):
         words.append("symbolic link")

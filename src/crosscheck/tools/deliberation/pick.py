@@ -24,7 +24,16 @@ from crosscheck.errors import invalid_argument
 from crosscheck.store.claims import Claim
 from crosscheck.tools.deliberation.arguments import EarlyStop, EarlyStopThreshold
 from crosscheck.tools.deliberation.material import briefing, instructions
-from crosscheck.tools.deliberation.scoring import Card, Criterion, Delta, Option, Ranked, Tally, as_key, valid_cards
+from crosscheck.tools.deliberation.scoring import (
+    Card,
+    Criterion,
+    Delta,
+    Option,
+    Ranked,
+    Scoresheet,
+    as_key,
+    valid_cards,
+)
 
 
 class _Cards(Struct, frozen=True):
@@ -106,9 +115,9 @@ async def pick(
     answers = [as_answer(each, replies[each.name], lambda value: "") for each in panel if each.name in replies]
     require_an_answer(answers)
 
-    tally = Tally(scored := cards(), options, criteria)
-    ranking = tally.ranking()
-    if gaps := [f"{option} on {criterion}" for option, criterion in tally.unscored]:
+    sheet = Scoresheet(scored := cards(), options, criteria)
+    ranking = sheet.ranking()
+    if gaps := [f"{option} on {criterion}" for option, criterion in sheet.unscored]:
         run.warn(f"Nobody scored {names(gaps[:5] + ['more'] * (len(gaps) > 5))}, so the ranking does not count that.")
     best = [each.option for each in ranking if each.weighted_score == ranking[0].weighted_score]
     if len(best) > 1:
@@ -119,7 +128,7 @@ async def pick(
     return Pick(
         decision=decision,
         ranking=ranking,
-        dissent_deltas=tally.deltas()[:max_dissent_deltas],
+        dissent_deltas=sheet.deltas()[:max_dissent_deltas],
         options=options,
         criteria=criteria,
         providers_used=list(scored),
@@ -156,8 +165,8 @@ def _shared_favourite(
     """A favourite counts only if it is clear: ahead of every other option, all of which were scored."""
     tops = []
     for provider, own in cards.items():
-        best, second, *_ = (tally := Tally({provider: own}, options, criteria)).ranking()
-        if not tally.unscored and best.weighted_score != second.weighted_score and best.mean_overall is not None:
+        best, second, *_ = (sheet := Scoresheet({provider: own}, options, criteria)).ranking()
+        if not sheet.unscored and best.weighted_score != second.weighted_score and best.mean_overall is not None:
             tops.append((best.option, best.mean_overall))
     if len(tops) < 2 or tops[0][0] != tops[1][0]:
         return SharedFavourite(None, list(cards), None)

@@ -48,7 +48,7 @@ class RoleTurn(Struct, frozen=True):
     role: str = ""
 
 
-class Turn(Struct, frozen=True):
+class Contribution(Struct, frozen=True):
     panelist: Panelist
     answer: Answer
     said: RoleTurn | None
@@ -63,8 +63,8 @@ class Casting(Struct, frozen=True):
 
 
 class Proceedings(Struct, frozen=True):
-    proposal: Turn
-    critiques: list[Turn]
+    proposal: Contribution
+    critiques: list[Contribution]
     synthesizer: Panelist
     summary: SummingUp | None
     """None when no critic answered: summing up a proposal that nobody examined would pass for agreement."""
@@ -114,8 +114,8 @@ async def _conclude(
     run: Run,
     shown: str,
     speakers: Speakers,
-    proposal: Turn,
-    critiques: list[Turn],
+    proposal: Contribution,
+    critiques: list[Contribution],
     synthesizer: Panelist,
     casting: Casting,
     failed: Sequence[Answer],
@@ -141,7 +141,7 @@ async def _conclude(
     return Proceedings(proposal, critiques, synthesizer, summary, weight)
 
 
-def _with_every_objection(synthesis: Synthesis, critiques: Sequence[Turn]) -> Synthesis:
+def _with_every_objection(synthesis: Synthesis, critiques: Sequence[Contribution]) -> Synthesis:
     """The synthesizer is often the proposer, and cannot make a vote against it disappear."""
     reported = {name for each in synthesis.dissent for name in each.providers}
     dropped = [
@@ -161,14 +161,14 @@ def _reader(role: str) -> Reader[RoleTurn]:
     return json_reader(RoleTurn, without={"role", "ballot"})
 
 
-async def _turn(workers: Workers, panelist: Panelist, role: str, shown: str) -> Turn:
+async def _turn(workers: Workers, panelist: Panelist, role: str, shown: str) -> Contribution:
     prompt = Prompt(instructions(role), shown)
     answer, said = await workers.ask(
         panelist, prompt, _reader(role), purpose="coordinate", task=role, text_of=lambda turn: turn.summary
     )
-    return Turn(panelist, answer, replace(said, role=role) if said and answer.response else None)
+    return Contribution(panelist, answer, replace(said, role=role) if said and answer.response else None)
 
 
-def _quote(speakers: Speakers, turn: Turn) -> str:
+def _quote(speakers: Speakers, turn: Contribution) -> str:
     assert turn.said
     return speakers.quote(turn.panelist.name, msgspec.json.encode(turn.said).decode(), f" {turn.said.role.upper()}")

@@ -86,7 +86,7 @@ def valid_cards(cards: Sequence[Card], options: Sequence[Option], criteria: Sequ
     return kept
 
 
-class Tally:
+class Scoresheet:
     def __init__(
         self, cards: Mapping[str, Sequence[Card]], options: Sequence[Option], criteria: Sequence[Criterion]
     ) -> None:

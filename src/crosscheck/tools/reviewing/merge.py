@@ -12,9 +12,9 @@ from crosscheck.engine.panel import refuse_unrecognised, require_members, resolv
 from crosscheck.engine.run import Run
 from crosscheck.formats.reading import read_files
 from crosscheck.reviews import imported
+from crosscheck.reviews.composing import Label, compose
 from crosscheck.reviews.history.memory import Memory
 from crosscheck.reviews.lineup import choose_judge, reviewers_wish
-from crosscheck.reviews.outcome import Label, compose
 from crosscheck.reviews.output.run_folder import Record, RunFolder
 from crosscheck.reviews.result import Coverage, Review
 from crosscheck.reviews.subjects.opening import open_checkout

@@ -10,9 +10,9 @@ from crosscheck.engine.operation import operation
 from crosscheck.engine.run import Run
 from crosscheck.reviews.briefing.brief import Kind
 from crosscheck.reviews.briefing.commission import Asked, commission
+from crosscheck.reviews.composing import Label
 from crosscheck.reviews.history.memory import Memory
 from crosscheck.reviews.lineup import Lineup, choose_lineup, reviewers_wish
-from crosscheck.reviews.outcome import Label
 from crosscheck.reviews.output.run_folder import RunFolder
 from crosscheck.reviews.pipeline import Order, Pipeline
 from crosscheck.reviews.result import Review

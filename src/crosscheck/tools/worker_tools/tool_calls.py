@@ -24,7 +24,7 @@ MAX_RESULT_CHARACTERS = 4000
 _CODE_OR_CALL = r"(?s)`<tool_call>[^`]{0,2000}`|<tool_call>(?P<call>.*?)(?P<end></tool_call>|\Z)"
 
 
-class ToolCall(Struct, frozen=True):
+class ToolRequest(Struct, frozen=True):
     name: str = ""
     args: dict[str, Any] = {}
     arguments: dict[str, Any] = {}
@@ -46,16 +46,16 @@ def requests_in(reply: str) -> list[str]:
     return [each["call"].strip() for each in found if each["end"] or (each["call"] or "").lstrip().startswith("{")]
 
 
-def read_call(request: str) -> ToolCall:
+def read_call(request: str) -> ToolRequest:
     """One that cannot be read has no name."""
     try:
         # The round trip refuses lone surrogates, and lets a model put a raw line break in a string.
-        return msgspec.json.decode(json.dumps(json.loads(request, strict=False)), type=ToolCall)
+        return msgspec.json.decode(json.dumps(json.loads(request, strict=False)), type=ToolRequest)
     except (ValueError, RecursionError):
-        return ToolCall()
+        return ToolRequest()
 
 
-async def carry_out(run: Run, call: ToolCall, offered: list[str]) -> tuple[ToolStatus, str]:
+async def carry_out(run: Run, call: ToolRequest, offered: list[str]) -> tuple[ToolStatus, str]:
     if not call.name:
         return "parse_error", 'That is not JSON of the form {"name": "...", "args": {...}}.'
     if call.name not in offered:

@@ -30,7 +30,7 @@ class _Requests(Struct, frozen=True):
     texts: list[str]
 
 
-class Turn(Struct, Generic[T]):
+class ToolTurn(Struct, Generic[T]):
     run: Run
     offered: list[str]
     cap: CostCap | None

@@ -16,7 +16,7 @@ from crosscheck.engine.run import Run
 from crosscheck.engine.structured import Reader
 from crosscheck.settings.model import CostCapMode
 from crosscheck.tools.worker_tools.tool_calls import TOOLS
-from crosscheck.tools.worker_tools.turn import HOP_BUDGET, Turn
+from crosscheck.tools.worker_tools.turn import HOP_BUDGET, ToolTurn
 
 T = TypeVar("T")
 
@@ -92,7 +92,7 @@ class Workers:
         if not self._offered:
             reply = await self._run.ask(panelist, prompt, reader, purpose=purpose, task=task, within_s=within_s)
             return as_answer(panelist, reply, text_of), reply.value
-        turn = Turn(
+        turn = ToolTurn(
             self._run,
             self._offered,
             self._cap,

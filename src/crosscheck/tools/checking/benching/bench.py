@@ -33,7 +33,7 @@ class Trial(Struct, frozen=True):
     reason: str | None = None
 
 
-class Tally(Struct, frozen=True):
+class Scorecard(Struct, frozen=True):
     score: float | None
     """passed / (passed + failed), or null when every run errored."""
     passed: int
@@ -42,17 +42,17 @@ class Tally(Struct, frozen=True):
     details: list[Trial]
 
 
-class Ranked(Struct, frozen=True):
+class Placing(Struct, frozen=True):
     provider: str
     score: float | None
 
 
 class Benched(ModelResult, frozen=True):
-    ranking: list[Ranked]
+    ranking: list[Placing]
     goldens_dir: str
     goldens_run: int
     providers_used: list[str]
-    results_by_provider: dict[str, Tally]
+    results_by_provider: dict[str, Scorecard]
     unreadable: list[Unreadable] = []
 
     @property
@@ -88,19 +88,19 @@ async def bench(
     panel = await seat_panel(run)
     run.is_trial = True
     run.tell(f"Running {count_of(len(goldens), 'golden')} on {names(each.name for each in panel)}.")
-    tallied = await together(_examine(run, each, goldens) for each in panel)
-    tallies = {panelist.name: tally for panelist, tally in zip(panel, tallied, strict=True)}
-    if all(each.score is None for each in tallied):
-        causes = " ".join(f"{name}: {each.details[0].reason}" for name, each in tallies.items())
+    cards = await together(_examine(run, each, goldens) for each in panel)
+    by_provider = {panelist.name: card for panelist, card in zip(panel, cards, strict=True)}
+    if all(each.score is None for each in cards):
+        causes = " ".join(f"{name}: {each.details[0].reason}" for name, each in by_provider.items())
         message, hint = f"Every run failed. {causes}", "Fix the causes named, or choose other providers."
-        work = msgspec.to_builtins(tallies)
+        work = msgspec.to_builtins(by_provider)
         raise CrosscheckError(ErrorCode.ALL_PROVIDERS_FAILED, message, hint, results_by_provider=work)
-    order = sorted(tallies, key=lambda name: (-(tallies[name].score or 0), tallies[name].errored, name))
-    ranking = [Ranked(name, tallies[name].score) for name in order]
-    return Benched(ranking, str(folder), len(goldens), list(tallies), tallies, unreadable)
+    order = sorted(by_provider, key=lambda name: (-(by_provider[name].score or 0), by_provider[name].errored, name))
+    ranking = [Placing(name, by_provider[name].score) for name in order]
+    return Benched(ranking, str(folder), len(goldens), list(by_provider), by_provider, unreadable)
 
 
-async def _examine(run: Run, panelist: Panelist, goldens: list[Golden]) -> Tally:
+async def _examine(run: Run, panelist: Panelist, goldens: list[Golden]) -> Scorecard:
     turn = asyncio.Semaphore(run.concurrency(panelist))  # a review that is only waiting still holds its files
 
     async def in_turn(golden: Golden) -> Trial:
@@ -109,7 +109,7 @@ async def _examine(run: Run, panelist: Panelist, goldens: list[Golden]) -> Tally
 
     trials = await together(map(in_turn, goldens))
     passed, failed, errored = (sum(each.status == end for each in trials) for end in ("passed", "failed", "errored"))
-    return Tally(round(passed / (passed + failed), 4) if passed + failed else None, passed, failed, errored, trials)
+    return Scorecard(round(passed / (passed + failed), 4) if passed + failed else None, passed, failed, errored, trials)
 
 
 async def _try(run: Run, panelist: Panelist, golden: Golden) -> Trial:

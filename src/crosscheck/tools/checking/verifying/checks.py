@@ -79,7 +79,7 @@ class RegexMatch(TextCheck, frozen=True, kw_only=True, tag="regex_match"):
         return None if found else f"Nothing in it matches {quoted(self.value)}."
 
 
-class Shell(_Check, frozen=True, kw_only=True, tag="shell"):
+class ShellCheck(_Check, frozen=True, kw_only=True, tag="shell"):
     cmd: str
     timeout_s: Seconds = 30
     expect_exit: int = 0
@@ -93,7 +93,7 @@ class UrlHead(_Check, frozen=True, kw_only=True, tag="url_head"):
     timeout_s: Seconds = 10
 
 
-Check = Contains | NotContains | ContainsAny | ContainsAll | MinLength | RegexMatch | Shell | UrlHead
+Check = Contains | NotContains | ContainsAny | ContainsAll | MinLength | RegexMatch | ShellCheck | UrlHead
 
 KINDS = {str(kind.__struct_config__.tag): kind for kind in get_args(Check)}
 

@@ -20,7 +20,7 @@ from crosscheck.engine.shell import Isolation, Limits, require_shell
 from crosscheck.errors import CrosscheckError
 from crosscheck.system.patterns import PatternError
 from crosscheck.tools.checking.fetching.egress import Egress
-from crosscheck.tools.checking.verifying.checks import KINDS, Shell, UrlHead, read_check
+from crosscheck.tools.checking.verifying.checks import KINDS, ShellCheck, UrlHead, read_check
 from crosscheck.tools.checking.verifying.commands import command_fault, tail, why_it_did_not_run
 
 _AT_ONCE = 4
@@ -102,7 +102,7 @@ async def _check(run: Run, given: Mapping[str, Any], allow_shell: bool) -> Check
         check = read_check(given)
         if isinstance(check, UrlHead):
             return await _head(run, check)
-        if isinstance(check, Shell):
+        if isinstance(check, ShellCheck):
             return await _shell(run, check, allow_shell)
         fault = await check.fault()
     except (ValueError, PatternError, CrosscheckError) as error:
@@ -118,7 +118,7 @@ async def _head(run: Run, check: UrlHead) -> Checked:
     return Checked(passed=not fault, reason=fault, status=status)
 
 
-async def _shell(run: Run, check: Shell, allowed: bool) -> Checked:
+async def _shell(run: Run, check: ShellCheck, allowed: bool) -> Checked:
     if not allowed:
         raise ValueError("A shell check runs only with allow_shell (--allow-shell).")
     argv = _argv(check.cmd)

@@ -17,8 +17,7 @@ from crosscheck.render import as_json
 from crosscheck.reviews.documents.comment import comment
 from crosscheck.reviews.documents.github import annotations
 from crosscheck.reviews.documents.sarif import sarif_log
-from crosscheck.reviews.documents.unreviewed import unreviewed
-from crosscheck.reviews.result import Review
+from crosscheck.reviews.result import Review, unreviewed
 from crosscheck.system.git import Git
 
 EXIT_USAGE = 2

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 
 from crosscheck.render.as_json import for_stdout
 from crosscheck.reviews.documents.sarif import sarif_log
-from crosscheck.reviews.documents.unreviewed import unreviewed
 from crosscheck.reviews.finding import Severity
+from crosscheck.reviews.result import unreviewed
 from harness.model_server import opinion
 from tests.documents.hostile import hostile_text, structure
 from tests.documents.made_up import finding, review, review_full_of

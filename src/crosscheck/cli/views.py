@@ -78,7 +78,7 @@ def _review_document(outcome: "Review | CrosscheckError", options: Options) -> s
     if write is None:
         return None
     if isinstance(outcome, CrosscheckError):
-        from crosscheck.reviews.documents.unreviewed import unreviewed
+        from crosscheck.reviews.result import unreviewed
 
         kind = "merge" if "files" in options else options["kind"] or "code"
         outcome = unreviewed(kind, str(outcome))

@@ -171,3 +171,21 @@ class Review(ModelResult, frozen=True):
     @property
     def outcome(self) -> Outcome:
         return "incomplete" if self.verdict == "incomplete" and not self.dry_run else "ok"
+
+
+def unreviewed(kind: str, why: str) -> Review:
+    """Stands in for a review that could not run, since a missing comment or an empty log would pass for a clean one."""
+    return Review(
+        tool="review",
+        run_id="",
+        run_dir="",
+        kind=kind,
+        target="",
+        verdict="incomplete",
+        partial=False,
+        summary=f"Nothing was reviewed. {why}",
+        findings=[],
+        fix_order=[],
+        reviews=[],
+        coverage=Coverage(),
+    )

@@ -12,9 +12,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from crosscheck.engine import texts
-from crosscheck.engine.arguments import MAX_TEXT_CHARACTERS
 from crosscheck.engine.run import Run
-from crosscheck.errors import invalid_argument, too_large
+from crosscheck.errors import invalid_argument
 from crosscheck.reviews.asking.requirements import Plan
 from crosscheck.reviews.briefing import lenses
 from crosscheck.reviews.briefing.brief import Background, Brief, Kind
@@ -124,8 +123,6 @@ async def _of_snippet(run: Run, asked: Asked, snippet: str, rule_files: list[str
 
     if not snippet.strip():
         raise invalid_argument("The snippet is empty.", "Give the text to review.")
-    if len(snippet) > MAX_TEXT_CHARACTERS:
-        raise too_large(f"The snippet is longer than {MAX_TEXT_CHARACTERS:,} characters.", "Send a part of it.")
     file = SourceFile.from_content("snippet", "pasted text", " ", snippet.encode())
     opened = replace(await opening.open_checkout(run, [file], rule_files), series=None)
     citations = await cited(opened.subject) if asked.kind == "plan" else []

@@ -18,7 +18,7 @@ from crosscheck.engine.secrets import mask
 from crosscheck.errors import CrosscheckError, ErrorCode, as_crosscheck_error, invalid_argument
 from crosscheck.reviews.finding import Claim
 from crosscheck.reviews.output.stage_files import DONE, STDERR_LOG, STREAM_LOG, as_json, stage_files
-from crosscheck.reviews.result import Coverage, Review, Seat
+from crosscheck.reviews.result import Review, Seat, unreviewed
 from crosscheck.reviews.subjects.skipping import RUN_ID, RUN_MARKER
 from crosscheck.system.files import as_file_name, confine, write_atomically
 from crosscheck.system.idle import when_idle
@@ -116,23 +116,8 @@ class RunFolder:
 
     def save_failure(self, run: Run, kind: str, error: Exception) -> None:
         """For a run that could not begin, since a script that named the folder will look there."""
-        review = Review(
-            tool=run.tool,
-            run_id=run.id,
-            run_dir=str(self.path),
-            kind=kind,
-            target="",
-            verdict="incomplete",
-            partial=False,
-            summary=mask(str(as_crosscheck_error(error))),
-            findings=[],
-            fix_order=[],
-            reviews=[],
-            coverage=Coverage(),
-            usage=run.usage,
-            warnings=run.warnings,
-        )
-        self.save(Record(review, {}))
+        review = replace(unreviewed(kind, ""), summary=mask(str(as_crosscheck_error(error))), run_dir=str(self.path))
+        self.save(Record(replace(review, tool=run.tool, run_id=run.id, usage=run.usage, warnings=run.warnings), {}))
 
     def write_prompts(self, reviewer: str, requests: Sequence[Request]) -> None:
         with self._explaining():

@@ -66,7 +66,7 @@ async def merge(
 
     with folder.saving_if_stopped(result):
         if hearing.has_cases and (shell or not skip_judge):
-            members, named_judge = await _bench(run, judge)
+            members, named_judge = await _seat_examiners(run, judge)
             if not skip_judge:
                 await hearing.hold(members, named_judge)
             if shell:
@@ -78,7 +78,7 @@ async def merge(
     return folder.save(record)
 
 
-async def _bench(run: Run, judge: str | None) -> tuple[list[Panelist], Panelist | None]:
+async def _seat_examiners(run: Run, judge: str | None) -> tuple[list[Panelist], Panelist | None]:
     wish = replace(reviewers_wish(run), diff_only=False)
     if judge and not wish.from_caller and not wish.everyone:  # naming only a judge sends the code to nobody else
         members = []

@@ -1,9 +1,5 @@
 """What running a graph is likely to cost, from assumed sizes."""
 
-from collections.abc import Sequence
-
-from msgspec import Struct
-
 from crosscheck.backends.backend import estimate_tokens
 from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.prices import Tokens
@@ -14,12 +10,6 @@ NOTE = (
     "No node was run. The figures assume typical sizes for each difficulty, plus the context; "
     "reasoning, retries and added nodes cost more."
 )
-
-
-class Total(Struct, frozen=True):
-    cost_usd: float | None
-    """None when a price is not known."""
-    tokens: int
 
 
 def forecast(id_: str, difficulty: Difficulty, panelist: Panelist, context: str) -> NodeResult:
@@ -33,9 +23,3 @@ def forecast(id_: str, difficulty: Difficulty, panelist: Panelist, context: str)
         estimated_cost_usd=None if listing.usd_per_mtok is None else round(listing.charge(tokens), 6),
         estimated_tokens=tokens.prompt + tokens.completion,
     )
-
-
-def total(steps: Sequence[NodeResult]) -> Total:
-    costs = [each.estimated_cost_usd for each in steps]
-    cost = None if None in costs else round(sum(each or 0.0 for each in costs), 6)
-    return Total(cost, sum(each.estimated_tokens or 0 for each in steps))

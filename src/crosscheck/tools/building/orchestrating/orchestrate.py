@@ -20,7 +20,7 @@ from crosscheck.errors import CrosscheckError, ErrorCode, invalid_argument
 from crosscheck.tools.building.arguments import DEFAULT_PARALLEL, CheapMode, FailFast, MaxParallel, Planner, PlanOnly
 from crosscheck.tools.building.orchestrating.assignment import Assignment
 from crosscheck.tools.building.orchestrating.execution import Applied, Execution, NodeResult, Pace
-from crosscheck.tools.building.orchestrating.forecast import NOTE, forecast, total
+from crosscheck.tools.building.orchestrating.forecast import NOTE, forecast
 from crosscheck.tools.building.orchestrating.graph import Dag, Difficulty
 from crosscheck.tools.building.orchestrating.planning import make_plan, require_runnable
 from crosscheck.tools.building.orchestrating.routing import Routing
@@ -119,15 +119,15 @@ async def orchestrate(
 def _priced(planned: Orchestration, routing: Routing, lead: Panelist, context: str) -> Orchestration:
     nodes = [forecast(each.id, each.difficulty, routing.of[each.id], context) for each in planned.dag.nodes]
     synth = forecast("recombine", Difficulty.MED, lead, context)
-    whole = total([*nodes, synth])
+    costs = [each.estimated_cost_usd for each in (*nodes, synth)]
     return replace(
         planned,
         plan_only=True,
         nodes=nodes,
         synth=synth,
-        estimated_total_cost_usd=whole.cost_usd,
-        estimated_total_tokens=whole.tokens,
-        cost_estimated=whole.cost_usd is None,
+        estimated_total_cost_usd=None if None in costs else round(sum(filter(None, costs), 0.0), 6),
+        estimated_total_tokens=sum(each.estimated_tokens or 0 for each in (*nodes, synth)),
+        cost_estimated=None in costs,
         note=NOTE,
     )
 

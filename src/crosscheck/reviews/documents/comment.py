@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from crosscheck.engine.wording import count_of, shortened
+from crosscheck.engine.wording import count_of, paragraphs, shortened
 from crosscheck.reviews.documents import phrases
-from crosscheck.reviews.documents.markdown import blocks, finding_line, finding_markdown, folded
+from crosscheck.reviews.documents.markdown import finding_line, finding_markdown, folded
 from crosscheck.reviews.documents.markdown_text import code, code_block, inline
 from crosscheck.reviews.finding import Finding
 from crosscheck.reviews.result import RequirementStatus, Review
@@ -21,11 +21,11 @@ _MAX_PASSAGE = 800
 
 def comment(review: Review, *, files_url: str = "", limit: int = COMMENT_LIMIT) -> str:
     """Starts with a marker by which a later run finds it. Whatever would take it past `limit` is counted instead."""
-    top = blocks(f"<!-- crosscheck:{inline(review.kind)} -->", _verdict(review))
+    top = paragraphs(f"<!-- crosscheck:{inline(review.kind)} -->", _verdict(review))
     fold_room = int(limit * _SHARE_OF_A_FOLD)
-    bottom = blocks(_test_runs(review, fold_room), *_folds(review, fold_room), _footer(review))
+    bottom = paragraphs(_test_runs(review, fold_room), *_folds(review, fold_room), _footer(review))
     room = limit - _size(top) - _size(bottom) - _ROOM_FOR_OUR_WORDS
-    return blocks(top, _findings(review.open_findings, files_url, room), bottom)
+    return paragraphs(top, _findings(review.open_findings, files_url, room), bottom)
 
 
 def _verdict(review: Review) -> str:
@@ -39,7 +39,7 @@ def _verdict(review: Review) -> str:
         warning = f"> [!WARNING]\n> {failed} failed, so this rests on fewer opinions than were asked for."
     facts = " · ".join(phrases.effort(review))
     said = map(_passage, [*phrases.about_tests(review), phrases.advice(review)])
-    return blocks(f"### {sign} crosscheck: {verdict}", warning, summary, *said, facts)
+    return paragraphs(f"### {sign} crosscheck: {verdict}", warning, summary, *said, facts)
 
 
 def _test_runs(review: Review, room: int) -> str:
@@ -47,7 +47,7 @@ def _test_runs(review: Review, room: int) -> str:
     if not (review.test_execution and review.test_execution.runs):
         return ""
     runs = [
-        blocks(_passage(f"`{each.command}` {each.ending}"), each.output and code_block(each.output[-room // 3 :]))
+        paragraphs(_passage(f"`{each.command}` {each.ending}"), each.output and code_block(each.output[-room // 3 :]))
         for each in sorted(review.test_execution.runs, key=lambda each: each.outcome == "passed")
     ]
     return folded(f"Tests: {review.test_execution.outcome}", *runs[: _fitting(runs, room)])
@@ -57,12 +57,12 @@ def _findings(findings: Sequence[Finding], files_url: str, room: int) -> str:
     """All in full if they fit. Otherwise the worst in full, the next as a line each, and the rest as a count."""
     in_full = [finding_markdown(finding, files_url) for finding in findings]
     if _fitting(in_full, room) == len(findings):
-        return blocks(*in_full)
+        return paragraphs(*in_full)
     in_full = in_full[: _fitting(in_full, int(room * _SHARE_IN_FULL))]
     rest = findings[len(in_full) :]
     lines = [f"- {finding_line(finding, files_url)}" for finding in rest]
     heading = f"#### {count_of(len(rest), 'open finding')} with no room here in full"
-    return blocks(*in_full, heading, _listed(lines, room - sum(map(_size, in_full))))
+    return paragraphs(*in_full, heading, _listed(lines, room - sum(map(_size, in_full))))
 
 
 def _folds(review: Review, room: int) -> list[str]:

@@ -3,7 +3,7 @@
 import textwrap
 from urllib.parse import quote
 
-from crosscheck.engine.wording import shortened
+from crosscheck.engine.wording import paragraphs, shortened
 from crosscheck.reviews.documents import phrases
 from crosscheck.reviews.documents.markdown_text import code, code_block, inline, prose
 from crosscheck.reviews.finding import Finding, Proof
@@ -14,7 +14,7 @@ _MAX_PHRASE = 300
 
 def finding_markdown(finding: Finding, files_url: str = "") -> str:
     """One finding beside its code, under a level-4 heading. Its place is a link if `files_url` says where files are."""
-    return blocks(
+    return paragraphs(
         f"#### {finding.severity.upper()} · {inline(finding.title)}",
         f"{_place(finding, files_url)} · {inline(phrases.standing(finding))} · {code(finding.id)}",
         _code(finding),
@@ -28,13 +28,13 @@ def finding_markdown(finding: Finding, files_url: str = "") -> str:
 
 def folded(title: str, *parts: str) -> str:
     """`title` is our own text."""
-    return blocks(f"<details><summary>{title}</summary>", *parts, "</details>")
+    return paragraphs(f"<details><summary>{title}</summary>", *parts, "</details>")
 
 
 def _proof(proof: Proof) -> str:
     label, said = phrases.proof_words(proof)
-    shown = [blocks(inline(caption), code_block(text)) for caption, text in phrases.exhibits(proof)]
-    return blocks(f"**{label}:** {inline(said)}", folded("The script and its output", *shown) if shown else "")
+    shown = [paragraphs(inline(caption), code_block(text)) for caption, text in phrases.exhibits(proof)]
+    return paragraphs(f"**{label}:** {inline(said)}", folded("The script and its output", *shown) if shown else "")
 
 
 def finding_line(finding: Finding, files_url: str = "") -> str:
@@ -52,11 +52,7 @@ def follow_ups(review: Review) -> str:
         tasks += [f"  - Fix: {fix}"] if (fix := inline(finding.recommendation)) else []
     facts = [phrases.verdict_words(review), review.target, *phrases.effort(review)[:1]]
     facts += [f"tests: {review.test_execution.outcome.replace('_', ' ')}"] if review.test_execution else []
-    return blocks("# Follow-ups", inline(" · ".join(facts)), "\n".join(tasks) or "Nothing to do.") + "\n"
-
-
-def blocks(*parts: str) -> str:
-    return "\n\n".join(filter(None, parts))
+    return paragraphs("# Follow-ups", inline(" · ".join(facts)), "\n".join(tasks) or "Nothing to do.") + "\n"
 
 
 def _place(finding: Finding, files_url: str) -> str:

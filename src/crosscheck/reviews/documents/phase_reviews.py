@@ -6,8 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
-from crosscheck.engine.wording import names
-from crosscheck.reviews.documents.markdown import blocks
+from crosscheck.engine.wording import names, paragraphs
 from crosscheck.reviews.documents.markdown_text import code, inline
 from crosscheck.reviews.documents.phrases import advice, doubt
 from crosscheck.reviews.finding import Claim, Finding, Report, Severity, Stance
@@ -35,7 +34,7 @@ class Header(Struct, frozen=True):
 
 def phase_reviews(review: Review, header: Header) -> str:
     notice = f"> **This review is incomplete.** {inline(review.summary)}" if review.verdict == "incomplete" else ""
-    return blocks(
+    return paragraphs(
         f"{_frontmatter(review, header)}\n# Cross-AI Plan Review — Phase {header.phase}",
         notice,
         *(_section(seat, review, header.lanes) for seat in review.reviews),
@@ -96,8 +95,8 @@ def _section(seat: Seat, review: Review, lanes: Mapping[str, str]) -> str:
     concerns = [_concern(finding, source.severity, source.title) for finding, source in own]
     if seat.status != "success":
         reason = f"**No review** ({seat.status.replace('_', ' ')}): {inline(seat.error or '')}"
-        return blocks(title, reason, _list("### Concerns", concerns) if concerns else "")
-    return blocks(
+        return paragraphs(title, reason, _list("### Concerns", concerns) if concerns else "")
+    return paragraphs(
         title,
         f"### Summary\n\n{inline(seat.summary) or 'None given.'}",
         _list("### Strengths", map(inline, seat.strengths)),
@@ -110,7 +109,7 @@ def _section(seat: Seat, review: Review, lanes: Mapping[str, str]) -> str:
 def _consensus(review: Review) -> str:
     agreed = [finding for finding in review.open_findings if len(finding.raisers) > 1]
     divergent = [f for f in review.open_findings if len(f.raisers) == 1 or f.contradiction or f.status == "contested"]
-    return blocks(
+    return paragraphs(
         "## Consensus Summary",
         inline(advice(review) or review.summary),
         _list("### Agreed Strengths", _agreed_strengths(review.reviews)),

@@ -1,6 +1,6 @@
 """What every view says about a review and its findings, as plain text."""
 
-from crosscheck.engine.wording import cost, count_of, duration, names
+from crosscheck.engine.wording import cost, count_of, duration, names, paragraphs
 from crosscheck.reviews.finding import Finding, Proof, Stance, Verification
 from crosscheck.reviews.result import Review
 
@@ -116,8 +116,7 @@ def account(finding: Finding) -> str:
     fix = finding.recommendation and f"Fix: {finding.recommendation}"
     said = [f"{label}: {text}" for label, text in remarks(finding)]
     said += [": ".join(proof_words(finding.proof))] if finding.proof else []
-    paragraphs = [finding.explanation, fix, *said, *other_places(finding), f"{standing(finding)} · {finding.id}"]
-    return "\n\n".join(filter(None, paragraphs))
+    return paragraphs(finding.explanation, fix, *said, *other_places(finding), f"{standing(finding)} · {finding.id}")
 
 
 def lines_of(finding: Finding) -> tuple[int, int]:

@@ -4,9 +4,8 @@ import re
 from pathlib import PurePosixPath
 from urllib.parse import quote
 
-from crosscheck.engine.wording import printable
+from crosscheck.engine.wording import paragraphs, printable
 from crosscheck.reviews.documents import phrases
-from crosscheck.reviews.documents.markdown import blocks
 from crosscheck.reviews.documents.markdown_text import inline, prose
 from crosscheck.reviews.finding import Claim, Finding, Severity
 from crosscheck.reviews.result import Review
@@ -95,7 +94,7 @@ def _result(finding: Finding) -> Json:
     return {
         "ruleId": _rule_id(finding),
         "level": _LEVELS[finding.severity],
-        "message": {"text": _plain(blocks(title, account)), "markdown": blocks(inline(title), prose(account))},
+        "message": {"text": _plain(paragraphs(title, account)), "markdown": paragraphs(inline(title), prose(account))},
         "locations": [{"physicalLocation": _location(finding)}],
         # Not `primaryLocationLineHash`: GitHub's uploader adds that itself, and warns of any that it did not compute.
         "partialFingerprints": {"crosscheckFindingId/v1": finding.id},

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from crosscheck.reviews.documents.markdown import blocks, finding_line
+from crosscheck.engine.wording import paragraphs
+from crosscheck.reviews.documents.markdown import finding_line
 from crosscheck.reviews.documents.markdown_text import code, code_block, inline, prose
 from crosscheck.reviews.finding import Claim
 from crosscheck.reviews.result import Review, Seat
@@ -19,7 +20,7 @@ def reviewer_report(seat: Seat, claims: Sequence[Claim]) -> str:
             prose(claim.explanation),
             prose(claim.recommendation, "**Fix:**"),
         ]
-    return blocks(*sections, "" if claims else "No findings.") + "\n"
+    return paragraphs(*sections, "" if claims else "No findings.") + "\n"
 
 
 def judge_summary(seat: Seat, review: Review) -> str:
@@ -27,4 +28,4 @@ def judge_summary(seat: Seat, review: Review) -> str:
     order = "\n".join(f"{number}. {finding_line(by_id[id_])}" for number, id_ in enumerate(review.fix_order, 1))
     disputes = "\n".join(f"- {finding_line(f)}: {inline(f.contradiction)}" for f in review.findings if f.contradiction)
     sections = [order and f"## Fix order\n\n{order}", disputes and f"## Contradictions\n\n{disputes}"]
-    return blocks(f"# Judged by {inline(seat.reviewer)}", prose(seat.summary), *sections) + "\n"
+    return paragraphs(f"# Judged by {inline(seat.reviewer)}", prose(seat.summary), *sections) + "\n"

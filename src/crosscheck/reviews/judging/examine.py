@@ -16,6 +16,7 @@ from crosscheck.engine.panel import second_seat
 from crosscheck.engine.prompting import fence
 from crosscheck.engine.run import Run
 from crosscheck.engine.structured import Reader, json_reader
+from crosscheck.engine.wording import paragraphs
 from crosscheck.reviews.finding import Group, Severity, Stance, Vote
 from crosscheck.reviews.instructions import instructions
 from crosscheck.reviews.judging import dossier
@@ -139,7 +140,7 @@ class CrossExaminer:
         has_own_tools = examiner.backend.traits.evidence_class == "source-grounded"
 
         async def ask(found: str, number: int) -> Reply[Any]:
-            user = "\n\n".join(filter(None, [cases, found, closing]))
+            user = paragraphs(cases, found, closing)
             if number or has_own_tools:
                 named = f"{task}, reading on" if number else task
                 return await self._testify(examiner, batch, Prompt(self._system, user), _FINAL, named)

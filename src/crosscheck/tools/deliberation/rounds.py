@@ -12,6 +12,7 @@ from crosscheck.engine.estimate import announce
 from crosscheck.engine.fan_out import together
 from crosscheck.engine.run import Run
 from crosscheck.engine.structured import TEXT
+from crosscheck.engine.wording import paragraphs
 from crosscheck.tools.deliberation.comparing import Agreement, check_agreement
 from crosscheck.tools.deliberation.material import instructions
 from crosscheck.tools.deliberation.speakers import Speakers
@@ -49,7 +50,7 @@ class Rounds:
 
     @property
     def record(self) -> str:
-        return "\n\n".join(filter(None, [self._shown, self.speakers.quote_all(self.transcript)]))
+        return paragraphs(self._shown, self.speakers.quote_all(self.transcript))
 
     async def hold(self, count: int, early_stop_at: float | None) -> None:
         run, seated = self._run, list(self._panel)

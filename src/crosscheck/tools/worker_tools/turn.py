@@ -15,6 +15,7 @@ from crosscheck.engine.lookups import Found, ask_with_lookups
 from crosscheck.engine.prompting import prompts_beside
 from crosscheck.engine.run import Run
 from crosscheck.engine.structured import Reader
+from crosscheck.engine.wording import paragraphs
 from crosscheck.tools.worker_tools.tool_calls import carry_out, read_call, requests_in
 
 T = TypeVar("T")
@@ -76,7 +77,7 @@ class ToolTurn(Struct, Generic[T]):
         prompt, schema = (self.prompt, self.reader.schema) if is_last else (self._inviting(), None)
         return await self.run.ask(
             self.panelist,
-            Prompt(prompt.system, "\n\n".join(filter(None, [prompt.user, found, _NO_MORE * is_last]))),
+            Prompt(prompt.system, paragraphs(prompt.user, found, _NO_MORE * is_last)),
             Reader(schema, self._read),
             purpose=self.purpose,
             task=f"{self.task}, after tool {len(self.calls)}" if number else self.task,

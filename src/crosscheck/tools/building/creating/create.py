@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from crosscheck.engine import session
 from crosscheck.engine.operation import operation
 from crosscheck.engine.run import Run
-from crosscheck.engine.wording import shortened
+from crosscheck.engine.wording import paragraphs, shortened
 from crosscheck.errors import CrosscheckError, as_crosscheck_error, invalid_argument
 from crosscheck.settings.model import provider_of
 from crosscheck.tools.building.arguments import CheapMode
@@ -78,7 +78,7 @@ async def _create(run: Run, instruction: str, asked: CreateArgs, *, cheap: bool)
 
 def _request(instruction: str, constraints: str | None, target: Target | None) -> str:
     where = f"The result is the whole content of the file {target.name}." if target else None
-    return "\n\n".join(filter(None, [instruction, constraints and f"Constraints:\n{constraints}", where]))
+    return paragraphs(instruction, constraints and f"Constraints:\n{constraints}", where)
 
 
 class _Making(Struct):

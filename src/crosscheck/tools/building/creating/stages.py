@@ -14,6 +14,7 @@ from crosscheck.engine.prompting import fence, prompts_beside
 from crosscheck.engine.result import ModelResult
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_moderator, seat_panel
+from crosscheck.engine.wording import paragraphs
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.reviews.result import Review
 from crosscheck.tools.building.creating.appraisal import Appraisal, audit_verdict
@@ -75,7 +76,7 @@ class Stages:
         building = orchestrate.within(
             self._run,
             "\n\n".join([self._request, _instructions(*orders)]),
-            context="\n\n".join(filter(None, [self._documents, *notes, *feedback])),
+            context=paragraphs(self._documents, *notes, *feedback),
             moderator=self._asked["moderator"],
             cheap_mode=self._crew.thrifty is not None,
             fail_fast=self._asked["fail_fast"],
@@ -121,7 +122,7 @@ class Stages:
             self._run,
             draft,
             rubric=self._asked["audit_rubric"],
-            constraints="\n\n".join(filter(None, [self._request, self._documents])),
+            constraints=paragraphs(self._request, self._documents),
             producing_panelists=list(authors),
             cheap_mode=self._crew.thrifty is not None,
         )

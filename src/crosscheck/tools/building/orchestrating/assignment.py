@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from crosscheck.backends.backend import Prompt
 from crosscheck.engine.prompting import fence, prompts_beside
+from crosscheck.engine.wording import paragraphs
 from crosscheck.tools.building.orchestrating.graph import Node
 
 _instructions = prompts_beside(__file__)
@@ -33,7 +34,7 @@ class Assignment(Struct, frozen=True):
         """What all nodes share comes first, where a vendor's prompt cache can use it."""
         shared = [self.context and fence("CONTEXT", self.context), self.goal and f"The goal:\n{self.goal}"]
         system = _instructions(*instructions, "material")
-        return Prompt(system, "\n\n".join(filter(None, [*shared, *own])))
+        return Prompt(system, paragraphs(*shared, *own))
 
 
 def _outputs(outputs: Mapping[str, str]) -> list[str]:

@@ -20,6 +20,7 @@ from crosscheck.engine.result import ModelResult, Outcome
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_panel
 from crosscheck.engine.structured import TEXT
+from crosscheck.engine.wording import paragraphs
 from crosscheck.errors import CrosscheckError, too_large
 from crosscheck.system.files import write_atomically
 from crosscheck.tools.checking import standings
@@ -144,7 +145,7 @@ def _feedback(attempts: list[Attempt]) -> str:
     last = next((each for each in reversed(attempts) if each.verification), None)
     if last is None or last.verification is None:
         return ""
-    failure = "\n\n".join(filter(None, [last.verification.reason, last.verification.stdout, last.verification.stderr]))
+    failure = paragraphs(last.verification.reason, last.verification.stdout, last.verification.stderr)
     # The number keeps the cache from answering a repeated failure with the same proposal.
     return f"\n\n{fence(f'ATTEMPT {last.attempt}', last.proposal or '')}\n\n{fence('FAILURE', failure)}"
 

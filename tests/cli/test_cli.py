@@ -13,7 +13,7 @@ import pytest
 
 from crosscheck.render.page import Page
 from crosscheck.render.tools.columns import show_table
-from harness.model_server import Reply, opinion
+from harness.model_server import Reply, opinion, says
 from harness.repository import Repository
 from harness.sealed import installed
 from tests.samples import DIVISION, INVENTED
@@ -280,6 +280,19 @@ def test_views_fit_a_narrow_terminal(panel, repo, cli):
     assert max(len(line) for text in shown for line in text.splitlines()) <= 60
     assert "    |-- review openai gpt-6.2-sol\n    |     1,000 in, 200 out, $0.0040" in shown[2]
     assert not re.search(r"(?m)tokens( out| in)?$", shown[2])
+
+
+def test_an_audit_that_passes_says_at_the_top_what_a_judge_flagged(panel, cli):
+    panel.respond = lambda call: says(items=[{"id": "a", "score": 0.1 if call.vendor == "gemini" else 0.9}])
+    rubric = json.dumps([{"id": "a", "description": "It is safe.", "severity": "high"}])
+    ran = cli("audit", "A text.", "--rubric", rubric, "--coalesce")
+    assert ran.out.startswith("passed · 1 of 1 item met · overall 0.90 · 1 flagged\n")
+
+
+def test_a_command_to_copy_stays_on_one_line():
+    page = Page(width=30, colour=False)
+    page.paragraph("Check it, then run `crosscheck trust` again.")
+    assert str(page) == "Check it, then run\n`crosscheck trust` again."
 
 
 def test_a_pass_and_a_failure_differ_where_there_is_no_unicode(cli, tmp_path):

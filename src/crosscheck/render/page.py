@@ -17,7 +17,9 @@ Span = str | tuple[str, str]
 _COLOURS = {"bad": "red", "worry": "yellow", "good": "green", "link": "cyan", "note": "blue", "alarm": "magenta"}
 # What GitHub Actions and Azure Pipelines would obey in a log.
 _LOG_COMMAND = re.compile(r"(?m)^(\s*:)(?=:)|(##(?:vso)?)(?=\[)")
-_LONGEST_UNBROKEN_FACT = 24
+_GLUE = "\N{NO-BREAK SPACE}"
+_LONGEST_GLUED_FACT = 24
+_LONGEST_GLUED_COMMAND = 48
 
 
 def inert(text: str) -> str:
@@ -50,7 +52,7 @@ class Page:
         taken = len(_flattened(lead)[0])
         width = max(self.width - indent, 20)
         lines = textwrap.wrap(
-            _with_facts_unbroken(" ".join(text.split())),
+            _glued(" ".join(text.split()), width - taken),
             width,
             initial_indent=" " * taken,
             subsequent_indent=" " * taken * hanging,
@@ -58,7 +60,7 @@ class Page:
             break_on_hyphens=False,
         )
         for number, wrapped in enumerate(lines):
-            words = wrapped.lstrip().replace("\N{NO-BREAK SPACE}", " ")
+            words = wrapped.lstrip().replace(_GLUE, " ")
             self.line(" " * indent, " " * taken * hanging if number else lead, (words, style))
 
     def headline(self, title: str, style: str, *facts: str) -> None:
@@ -94,13 +96,15 @@ class Page:
         return "\n".join(self._lines).rstrip()
 
 
-def _with_facts_unbroken(text: str) -> str:
-    """So that a list such as `3 calls · 0.1 s` wraps between its facts, and not between a figure and its unit."""
-    facts = text.split(" · ")
-    return " · ".join(
-        fact.replace(" ", "\N{NO-BREAK SPACE}") if len(facts) > 1 and len(fact) <= _LONGEST_UNBROKEN_FACT else fact
-        for fact in facts
-    )
+def _glued(text: str, room: int) -> str:
+    """Keeps on one line a `command to copy`, and each short fact of a list such as: 3 calls · 0.1 s."""
+
+    def glue(words: str, longest: int) -> str:
+        return words.replace(" ", _GLUE) if len(words) <= min(longest, room) else words
+
+    if " · " in text:
+        text = " · ".join(glue(fact, _LONGEST_GLUED_FACT) for fact in text.split(" · "))
+    return re.sub(r"`[^`]*`", lambda command: glue(command[0], _LONGEST_GLUED_COMMAND), text)
 
 
 def _markdown_tokens(text: str) -> "list[Token]":

@@ -34,7 +34,9 @@ def _summary(result: Audit) -> str:
     if result.audit_process_failure:
         return "the judges left too much unscored, which says nothing about the text"
     met = sum(each.passed for each in result.items)
-    return f"{met} of {count_of(len(result.items), 'item')} met · overall {result.overall_score:.2f}"
+    flagged = sum(bool(each.flags) for each in result.items)
+    doubts = f" · {flagged} flagged" if flagged else ""
+    return f"{met} of {count_of(len(result.items), 'item')} met · overall {result.overall_score:.2f}{doubts}"
 
 
 def _show_item(page: Page, item: Item, width: int) -> None:

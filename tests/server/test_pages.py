@@ -112,3 +112,9 @@ def test_an_error_that_holds_long_work_is_paged_and_stays_an_error(panel, config
         return await read_all(client, first)
 
     assert hosting(script)["transcript"][0]["response"].count("word") == 4000
+
+
+def test_a_list_of_thousands_comes_back_whole_and_in_order():
+    result = {"findings": [{"id": number, "title": "x" * (number % 90)} for number in range(3000)]}
+    first, later = paginate(result, 8000)
+    assert joined(first, [json.loads(msgspec.json.encode(rest)) for page in later for rest in page]) == result

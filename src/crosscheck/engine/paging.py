@@ -14,6 +14,8 @@ from msgspec import Struct
 _LEAST_PER_ITEM = 2000
 _LEAST_PER_FIELD = 200
 _NOTE_BYTES = 80
+_BATCH = 200
+"""What is left of a long list waits in batches, so that each page does not go over all of it."""
 
 
 class Rest(Struct, frozen=True):
@@ -76,10 +78,13 @@ def _fit_entries(rest: Rest, room: int) -> tuple[Any, list[Rest]]:
     for (key, value), share in zip(entries, shares, strict=False):
         shown[key], inner = _fit(Rest((*rest.path, key), 0, value), share)
         cut += inner
-    if left_out := dict(entries[len(shares) :]):
-        failures = sum(map(_is_failure, left_out.values()))
-        shown["[cut]"] = _note(f"{len(left_out)} more" + (f", {failures} of them failed," if failures else ""))
-        cut.append(Rest(rest.path, rest.start + len(shares), list(left_out.values()) if is_list else left_out))
+    if left_out := entries[len(shares) :]:
+        failures = sum(_is_failure(value) for _, value in left_out)
+        counted = f"{len(left_out)} more" + (f", {failures} of them failed," if failures else "")
+        shown["[cut]"] = _note("more" if rest.start else counted)
+        for at in range(0, len(left_out), _BATCH):
+            batch = dict(left_out[at : at + _BATCH])
+            cut.append(Rest(rest.path, rest.start + len(shares) + at, list(batch.values()) if is_list else batch))
     return list(shown.values()) if is_list else shown, cut
 
 

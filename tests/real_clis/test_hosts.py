@@ -18,9 +18,11 @@ class Host(NamedTuple):
     command: str
 
 
+# On a busy machine, Codex would otherwise begin its first turn before the server is up.
+CODEX_OPTIONS = ["-c", "analytics.enabled=false", "-c", "mcp_optional_startup_grace_ms=30000"]
 HOSTS = {
     "claude": Host("claude-code", ["--allowedTools=mcp__crosscheck", "-p"], "mcp__crosscheck__{}", "/crosscheck"),
-    "codex": Host("codex", ["exec", "-c", "analytics.enabled=false"], "mcp__crosscheck.{}", "$crosscheck"),
+    "codex": Host("codex", ["exec", *CODEX_OPTIONS], "mcp__crosscheck.{}", "$crosscheck"),
     "opencode": Host("opencode", ["run", "--title", "test"], "crosscheck_{}", "--command crosscheck"),
     "gemini-cli": Host("gemini-cli", ["--approval-mode", "yolo", "-p"], "mcp_crosscheck_{}", "/crosscheck"),
 }

@@ -84,6 +84,8 @@ def _fit_entries(rest: Rest, room: int) -> tuple[Any, list[Rest]]:
         shown["[cut]"] = _note("more" if rest.start else counted)
         for at in range(0, len(left_out), _BATCH):
             batch = dict(left_out[at : at + _BATCH])
+            if at + _BATCH < len(left_out):
+                batch["[cut]"] = _note("more")
             cut.append(Rest(rest.path, rest.start + len(shares) + at, list(batch.values()) if is_list else batch))
     return list(shown.values()) if is_list else shown, cut
 

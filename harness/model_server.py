@@ -90,10 +90,11 @@ def agreeable(call):
     """Finds nothing, upholds everything and rules on nothing."""
     if call.purpose == "review":
         listed = re.search(r"<<<BEGIN REQUIREMENTS \w+>>>\n(.*?)<<<END", call.user, re.DOTALL)
-        unsure = [
-            {"id": id_, "status": "not_verifiable"} for id_ in re.findall(r"(?m)^(\S+):", listed[1] if listed else "")
-        ]
-        return Reply(json.dumps(json.loads(opinion().text) | ({"requirements": unsure} if unsure else {})))
+        added = re.search(r"(?m)^### (\S+) \(.*\n(?:(?!###).*\n)*? *(\d+) \+\|(.*)", call.user) if listed else None
+        where = {"file": added[1], "line": int(added[2]), "quote": added[3]} if added else {}
+        ids = re.findall(r"(?m)^(\S+):", listed[1] if listed else "")
+        met = [{"id": id_, "status": "implemented"} | where for id_ in ids]
+        return Reply(json.dumps(json.loads(opinion().text) | ({"requirements": met} if met else {})))
     if call.purpose == "examine":
         ids = re.findall(r"<<<BEGIN FINDING (F\d+) ", call.user)
         return Reply(json.dumps({"answers": [{"id": id_, "answer": "upheld", "reason": "It does."} for id_ in ids]}))

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import sys
 
 import pytest
 
@@ -71,3 +72,9 @@ def test_merged_findings_can_be_dismissed(repo, files):
     paths = files(bot=[DIVISION])
     asyncio.run(crosscheck.findings("dismiss", merge(paths, skip_judge=True).findings[0].id))
     assert merge(paths, skip_judge=True).verdict == "approve"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs /dev/stdin")
+def test_findings_can_be_piped_in(cli):
+    ran = cli("merge", "-", "--skip-judge", "--json", stdin=b'[{"title": "It leaks", "severity": "high"}]')
+    assert [each["title"] for each in ran.json["findings"]] == ["It leaks"]

@@ -246,3 +246,8 @@ def test_guidelines_behind_a_link_reach_a_review_of_commits_unless_it_leads_to_a
     review(commit="HEAD", providers=["openai"])
     shown = panel.calls[0].system
     assert [text in shown for text in ("Mind the tax.", "Not this.", "Nor this.", "Private")] == [True, *[False] * 3]
+
+
+def test_code_is_not_approved_against_a_plan_of_which_nothing_could_be_verified(panel, planned, review):
+    reviewing(panel, requirements=[{"id": id_, "status": "not_verifiable"} for id_ in ("R1", "R2")])
+    assert review(plan_file="docs/plan.md").verdict == "incomplete"

@@ -98,7 +98,8 @@ async def require_members(run: Run, panel: Panel) -> Panel:
         return panel
     if panel.blocked and not panel.unavailable and not panel.unrecognised:
         raise blocked_by_allowlist(panel.blocked)
-    raise await too_few(run, panel, ErrorCode.NO_PROVIDERS_AVAILABLE, "No model is available")
+    problem = "No chosen model can be used" if panel.left_out else "No model is available"
+    raise await too_few(run, panel, ErrorCode.NO_PROVIDERS_AVAILABLE, problem)
 
 
 async def too_few(run: Run, panel: Panel, code: ErrorCode, problem: str) -> CrosscheckError:

@@ -40,7 +40,7 @@ class Transcript:
     def save(self, call: sessions.ToolCall, arguments: Mapping[str, Any], result: object) -> None:
         searchable = ""
         if self.path:
-            given = {name: value for name, value in arguments.items() if value}
+            given = {name: value for name, value in arguments.items() if value and name != "session_id"}
             said = self._redactor.data(msgspec.to_builtins({"arguments": given, "turns": self.turns, "result": result}))
             asked = "\n".join(_texts(said["arguments"]))
             searchable = "\n".join([asked, *(self._redactor.text(_prose(turn.reply)) for turn in self.turns)])

@@ -9,7 +9,7 @@ from msgspec.structs import astuple, replace
 
 from crosscheck.engine.estimate import refuse_if_too_costly
 from crosscheck.engine.run import Run
-from crosscheck.engine.wording import count_of, names
+from crosscheck.engine.wording import count_of
 from crosscheck.errors import CrosscheckError
 from crosscheck.reviews.asking.reviewers import Reviewers
 from crosscheck.reviews.briefing.commission import Commission
@@ -25,7 +25,7 @@ from crosscheck.reviews.merging.merge import merge
 from crosscheck.reviews.output.run_folder import Record, RunFolder
 from crosscheck.reviews.result import Requirement, Review, TestExecution
 from crosscheck.reviews.subjects.ground import Grounder
-from crosscheck.reviews.verdict import with_tests
+from crosscheck.reviews.verdict import with_requirements, with_tests
 
 if TYPE_CHECKING:
     from crosscheck.engine.shell import Shell
@@ -152,8 +152,8 @@ class Pipeline:
                 self._run.warn(f"{seat.reviewer} was skipped: {seat.error}.")
         coverage = self._reviewers.coverage()
         review = compose(self._run, self._order.label, self._folder, hearing, seats, coverage, memo.fix_order)
-        if unanswered := [each.id for each in self._requirements if not each.assessments and not coverage.missed]:
-            review = replace(review, verdict="incomplete", summary=f"No reviewer answered for {names(unanswered)}.")
+        if not coverage.missed:
+            review = with_requirements(review, self._requirements)
         review = replace(
             review,
             summary=review.summary if any(astuple(coverage)) else self._subject.span.why_empty,

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from crosscheck.engine.wording import count_of
+from crosscheck.engine.wording import count_of, names
 from crosscheck.reviews.finding import Finding, Severity, Verification
-from crosscheck.reviews.result import Coverage, Review, Seat, TestExecution, Verdict
+from crosscheck.reviews.result import Coverage, Requirement, RequirementStatus, Review, Seat, TestExecution, Verdict
 
 _IN_PLACE_OF_APPROVE: dict[str, Verdict] = {"failed": "needs-fixes", "inconclusive": "incomplete"}
 _OF_TESTS = {
@@ -67,3 +67,12 @@ def plain_summary(findings: Sequence[Finding], seats: Sequence[Seat], coverage: 
         return f"Most of the panel failed. {found}".strip()
     where = f" in {count_of(len(coverage.reviewed), 'file')}" if coverage.reviewed else ""
     return found or f"No open findings{where}."
+
+
+def with_requirements(review: Review, requirements: Sequence[Requirement]) -> Review:
+    """Code that was not in fact held against its plan is not approved against it."""
+    if unanswered := [each.id for each in requirements if not each.assessments]:
+        return replace(review, verdict="incomplete", summary=f"No reviewer answered for {names(unanswered)}.")
+    if review.verdict == "approve" and {each.status for each in requirements} == {RequirementStatus.NOT_VERIFIABLE}:
+        return replace(review, verdict="incomplete", summary="None of the plan's requirements could be verified.")
+    return review

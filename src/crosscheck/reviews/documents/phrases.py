@@ -11,7 +11,12 @@ _ON_BASE = {
     "inconclusive": "On the base, the script showed neither.",
     None: "",
 }
-_PROOF_LABELS = {"reproduced": "Reproduced", "not_attempted": "No proof attempted"}
+_PROOF_LABELS = {
+    "reproduced": "Reproduced",
+    "not_reproduced": "Not reproduced",
+    "inconclusive": "Proof inconclusive",
+    "not_attempted": "No proof attempted",
+}
 
 
 def place(file: str | None, line: int | None) -> str:
@@ -58,7 +63,7 @@ def proof_words(proof: Proof) -> tuple[str, str]:
     """A label, and what came of it."""
     unsandboxed = "It ran with no sandbox." if proof.isolation == "none" else ""
     said = " ".join(filter(None, [proof.reason, _ON_BASE[proof.on_base], unsandboxed]))
-    return _PROOF_LABELS.get(proof.outcome, "Not reproduced"), said
+    return _PROOF_LABELS[proof.outcome], said
 
 
 def exhibits(proof: Proof) -> list[tuple[str, str]]:

@@ -41,6 +41,7 @@ async def merge(
     In a repository, they are also checked against the working tree and cross-examined.
     """
     run.canary.watch()
+    files = ["/dev/stdin" if each == "-" else each for each in files]
     paths = {path.resolve(): path for path in map(run.path, files)}  # a pipe cannot be read by its real name
     html = not skip_html
     try:

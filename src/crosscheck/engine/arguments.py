@@ -5,7 +5,7 @@ from typing import Annotated, TypedDict
 
 from msgspec import Meta, Struct
 
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import invalid_argument
 from crosscheck.settings.model import Effort, Names
 
 MAX_TEXT_CHARACTERS = 4_000_000
@@ -86,10 +86,6 @@ class PanelArgs(ModelArgs, total=False):
     ]
     all: Annotated[bool, Arg("Ask everyone usable, local servers and overlapping routes included.", listed=False)]
     exclude: Annotated[list[str] | None, Arg("Providers to leave out.", listed=False, metavar="A,B", commas=True)]
-
-
-def invalid_argument(message: str, hint: str) -> CrosscheckError:
-    return CrosscheckError(ErrorCode.INVALID_ARGUMENT, message, hint)
 
 
 def parse_duration(text: str) -> float:

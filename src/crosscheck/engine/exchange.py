@@ -15,6 +15,7 @@ from crosscheck.backends.backend import Completion, Context, Request, Workspace,
 from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.prices import Tokens
 from crosscheck.backends.reply import Attempt, Failure, FailureKind, Reply, Usage, total_usage
+from crosscheck.clock import elapsed_ms
 from crosscheck.engine.budget import Budget, likely_need
 from crosscheck.engine.canary import Canary
 from crosscheck.engine.gate import Gate
@@ -44,10 +45,6 @@ class Terms(Struct, frozen=True):
     listen: Listener
     warn: Callable[[str], None]
     mask: Callable[[str], str]
-
-
-def elapsed_ms(since: float) -> int:
-    return round((time.monotonic() - since) * 1000)
 
 
 def _could_not_start(error: Exception) -> Completion:

@@ -14,6 +14,7 @@ from typing import Self
 
 import msgspec
 
+from crosscheck.clock import elapsed_ms
 from crosscheck.engine.redaction import Redactor
 from crosscheck.engine.secrets import mask
 from crosscheck.errors import CrosscheckError, ErrorCode
@@ -108,7 +109,7 @@ class Invocation:
             "id": os.urandom(4).hex(),
             "tool": _names([self._tool])[0],
             "started_at": self._at.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
-            "duration_ms": round((time.monotonic() - self._started) * 1000),
+            "duration_ms": elapsed_ms(self._started),
             **self._ending,
             "args_keys": _names(self._argument_names),
             "result_keys": _names(keys),

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import CrosscheckError, ErrorCode, not_found
 from crosscheck.events import Event, Listener, Progress, ignore
 from crosscheck.store.jobs import KEPT_HOURS, Arrival, JobFolder, JobRecord, JobStatus, new_id
 
@@ -142,7 +142,7 @@ class Jobs:
             await asyncio.sleep(_POLL_SECONDS)
         if record is None:
             hint = f"Check the id. A job is kept for {KEPT_HOURS} hours; after that, make the call again."
-            raise CrosscheckError(ErrorCode.NOT_FOUND, f"There is no job {job_id[:40]!r}.", hint)
+            raise not_found(f"There is no job {job_id[:40]!r}.", hint)
         return record
 
     async def _tend(self, job: Job) -> None:

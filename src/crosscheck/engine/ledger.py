@@ -10,11 +10,10 @@ import msgspec
 from crosscheck.backends.backend import Completion, Request, Workspace
 from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.reply import Usage, total_usage
+from crosscheck.clock import days_ago, elapsed_ms
 from crosscheck.settings.model import Cache
 from crosscheck.store import cache, calls, sessions
 from crosscheck.store.database import Database, reporting_failure, tolerating_failure
-
-_DAY_SECONDS = 86_400
 
 
 class Ledger:
@@ -76,7 +75,7 @@ class Ledger:
     def charged_today(self) -> float:
         if self._database is None:
             return self.charged_usd
-        since = time.time() - _DAY_SECONDS
+        since = days_ago(1)
         unwritten = sum(call.charged_usd for call in self._database.unwritten if call.at >= since)
         with reporting_failure(self._database):
             return calls.charged_since(self._database, since) + unwritten
@@ -84,7 +83,7 @@ class Ledger:
     def session_use(self) -> sessions.SessionUse:
         """Without a database, the session is this call alone."""
         assert self.session_id
-        wall_ms = round((time.monotonic() - self._started) * 1000)
+        wall_ms = elapsed_ms(self._started)
         if self._database is None:
             used = total_usage(self.usages, wall_ms)
             tokens = used.prompt_tokens + used.completion_tokens

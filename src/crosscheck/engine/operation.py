@@ -7,14 +7,14 @@ from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property, update_wrapper
 from typing import Any, Concatenate, Generic, Literal, ParamSpec, TypeVar, cast
 
-from crosscheck.engine.arguments import PanelArgs, invalid_argument
+from crosscheck.engine.arguments import PanelArgs
 from crosscheck.engine.conclusion import concluded
 from crosscheck.engine.invocation import Invocation
 from crosscheck.engine.result import Result
 from crosscheck.engine.run import Run
 from crosscheck.engine.runtime import Runtime
 from crosscheck.engine.signature import Signature
-from crosscheck.errors import CrosscheckError
+from crosscheck.errors import CrosscheckError, invalid_argument
 from crosscheck.events import Listener, ignore
 
 P = ParamSpec("P")

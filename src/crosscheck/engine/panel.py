@@ -8,9 +8,8 @@ from msgspec.structs import replace
 
 from crosscheck.backends.backend import Backend, Probe
 from crosscheck.backends.panelist import Panelist
-from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.run import Run, blocked_by_allowlist
-from crosscheck.errors import CrosscheckError, ErrorCode, as_crosscheck_error
+from crosscheck.errors import CrosscheckError, ErrorCode, as_crosscheck_error, invalid_argument
 from crosscheck.settings.mistakes import did_you_mean
 from crosscheck.settings.model import Effort, provider_of
 
@@ -191,7 +190,7 @@ async def _named(run: Run, wish: Wish) -> Panel:
 
 
 def _why_unfit(run: Run, backend: Backend, wish: Wish) -> str | None:
-    if backend.traits.evidence_class == "diff-only" and not wish.diff_only:
+    if not (backend.traits.takes_prompt or wish.diff_only):
         return "it takes no prompt, so it can only review a change"
     if backend.traits.joins in ("all", "named") and _only_the_project_names(run, backend, wish):
         return _NOT_TRUSTED
@@ -219,7 +218,7 @@ async def _add_detected(run: Run, wish: Wish, panel: Panel, joins: set[str]) -> 
         name
         for name, backend in run.backends.items()
         if backend.traits.joins in joins and name not in wish.exclude
-        if wish.diff_only or backend.traits.evidence_class != "diff-only"
+        if wish.diff_only or backend.traits.takes_prompt
     ]
     for panelist, probe in await asyncio.gather(*(seat(run, name, wish) for name in names)):
         if probe.problem and probe.misconfigured:

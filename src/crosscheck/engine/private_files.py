@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.run import Run
+from crosscheck.errors import invalid_argument
 from crosscheck.system.git import Git, find_root
 
 _FETCHED = ".crosscheck/evidence"

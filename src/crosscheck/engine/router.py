@@ -1,11 +1,11 @@
 """Ranks panelists for a purpose by how they have done: reliable first, then cheap, then often right."""
 
-import time
 from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
 from crosscheck.backends.panelist import Panelist
+from crosscheck.clock import days_ago
 from crosscheck.engine.run import Run
 from crosscheck.store import calls, scoreboard
 from crosscheck.store.calls import History
@@ -13,7 +13,6 @@ from crosscheck.store.database import tolerating_failure
 
 NEUTRAL = 0.5
 COLD_START_CALLS = 5
-DAY_SECONDS = 86_400
 
 
 class Standing(Struct, frozen=True):
@@ -47,7 +46,7 @@ async def rank(run: Run, candidates: Sequence[Panelist], purpose: str, since_day
     histories = {}
     if database := await run.storage.database():
         with tolerating_failure(run.warn):
-            histories = calls.histories(database, purpose, time.time() - since_days * DAY_SECONDS)
+            histories = calls.histories(database, purpose, days_ago(since_days))
     return ranking(candidates, histories, await weights(run, candidates))
 
 

@@ -13,11 +13,12 @@ from msgspec.structs import replace
 from crosscheck.backends.backend import Prompt, Request
 from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.reply import FailureKind, Reply, Usage, in_turn, total_usage
+from crosscheck.clock import elapsed_ms
 from crosscheck.engine.arguments import PanelArgs, check_session_id, parse_duration
 from crosscheck.engine.breakers import call_breaker, lasting_breakers
 from crosscheck.engine.budget import Breaker, Budget
 from crosscheck.engine.canary import Canary
-from crosscheck.engine.exchange import Exchange, Terms, elapsed_ms
+from crosscheck.engine.exchange import Exchange, Terms
 from crosscheck.engine.ledger import Ledger, cache_key
 from crosscheck.engine.redaction import Redactor
 from crosscheck.engine.retry import RetryPolicy
@@ -136,11 +137,8 @@ class Run(Surroundings):
         exchange = Exchange(await self.terms(), panelist, reader, gate, purpose, task or purpose, within_s)
         reply = await exchange.run(self.request(panelist, prompt, reader))
         if self.transcript:
-            said, error = (
-                reply.history[-1].text if reply.history else "",
-                reply.failure.message if reply.failure else None,
-            )
-            self.transcript.turns.append(Turn(panelist.name, reply.model, purpose, task or purpose, said, error))
+            said = reply.history[-1].text if reply.history else ""
+            self.transcript.turns.append(Turn(panelist.name, reply.model, purpose, task or purpose, said, reply.error))
         if panelist.stand_in is None or reply.failure is None or reply.failure.kind is not FailureKind.AUTH:
             return reply
         note = f"{panelist.name}'s login no longer works, so the {panelist.stand_in.name} API was asked in its place."

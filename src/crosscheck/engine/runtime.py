@@ -14,7 +14,7 @@ from crosscheck.engine.budget import Reservations
 from crosscheck.engine.gate import Gate
 from crosscheck.engine.invocation import Emitter, configured_emitter
 from crosscheck.engine.jobs import Jobs
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import not_found
 from crosscheck.settings import config_files
 from crosscheck.settings.environment import Environment
 from crosscheck.settings.model import Settings
@@ -77,7 +77,7 @@ class Runtime:
         named = repo or self.env.get("CROSSCHECK_REPO_ROOT")
         start = self.cwd / os.path.expanduser(named or ".")  # noqa: PTH111 - pathlib raises on an unknown ~user
         if not os.path.isdir(start):  # noqa: PTH112 - and on a name that is too long
-            raise CrosscheckError(ErrorCode.NOT_FOUND, f"{start} is not a folder.", "Give the repository's path.")
+            raise not_found(f"{start} is not a folder.", "Give the repository's path.")
         return start.resolve()
 
     def prices(self, settings: Settings) -> Prices:

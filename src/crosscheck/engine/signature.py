@@ -11,9 +11,9 @@ from typing import Any, get_args, get_type_hints
 import msgspec
 from msgspec import Struct
 
-from crosscheck.engine.arguments import MAX_TEXT_CHARACTERS, Arg, invalid_argument
+from crosscheck.engine.arguments import MAX_TEXT_CHARACTERS, Arg
 from crosscheck.engine.schemas import Schema, input_schema
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import invalid_argument, too_large
 from crosscheck.settings.mistakes import did_you_mean, explain
 
 REQUIRED = msgspec.NODEFAULT
@@ -147,7 +147,7 @@ def _as_meant(name: str, value: Any, schema: Schema) -> Any:
 def _check_text(name: str, text: str) -> None:
     if len(text) > MAX_TEXT_CHARACTERS:
         message = f"`{name}` is longer than {MAX_TEXT_CHARACTERS:,} characters."
-        raise CrosscheckError(ErrorCode.TOO_LARGE, message, "Send only the part that matters.")
+        raise too_large(message, "Send only the part that matters.")
     if "\0" in text:  # secrets could not be recognised in it
         raise invalid_argument(f"`{name}` is binary or UTF-16, not UTF-8 text.", "Save or pipe it as UTF-8.")
 

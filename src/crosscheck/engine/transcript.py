@@ -1,7 +1,6 @@
 """What a call asked and what its models said: a redacted file, and an entry in the search index."""
 
 import sqlite3
-import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from crosscheck.clock import timestamp
 from crosscheck.engine.redaction import Redactor
 from crosscheck.store import sessions
 from crosscheck.store.database import tolerating_failure
@@ -51,7 +51,7 @@ class Transcript:
                 sessions.record(self._database, call, searchable)
 
     def _write(self, path: Path, call: sessions.ToolCall, said: Mapping[str, Any]) -> str | None:
-        at = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(call.at))
+        at = timestamp(call.at)
         head = {"tool": call.tool, "run_id": call.run_id, "session_id": call.session_id, "started_at": at}
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -9,10 +9,10 @@ import mcp_types as types
 import msgspec
 from mcp.server import Server, ServerRequestContext
 
-from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.invocation import Invocation
 from crosscheck.engine.operation import Operation
 from crosscheck.engine.runtime import Runtime
+from crosscheck.errors import invalid_argument
 from crosscheck.server.calling import answer
 from crosscheck.server.instructions import instructions
 from crosscheck.server.progress import relayed_progress

@@ -8,13 +8,12 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.jobs import Ending
 from crosscheck.engine.operation import Operation
 from crosscheck.engine.paging import size
 from crosscheck.engine.runtime import Runtime
 from crosscheck.engine.surroundings import server_settings
-from crosscheck.errors import as_crosscheck_error
+from crosscheck.errors import as_crosscheck_error, invalid_argument
 from crosscheck.events import Listener
 from crosscheck.render.as_json import compact
 from crosscheck.tools.operating.job import first_page, job, state_of

@@ -13,9 +13,8 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.runtime import Runtime
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import CrosscheckError, ErrorCode, invalid_argument
 from crosscheck.server.app import MAX_MESSAGE_BYTES, as_own_process
 
 TOKEN_VARIABLE = "CROSSCHECK_HTTP_TOKEN"

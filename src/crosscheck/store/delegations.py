@@ -5,9 +5,8 @@ import time
 
 from msgspec import Struct
 
+from crosscheck.clock import DAY_SECONDS
 from crosscheck.settings.model import Delegation
-
-_DAY_SECONDS = 86_400
 
 
 class Quota(Struct, frozen=True):
@@ -35,7 +34,7 @@ def request(
         in_session, by_requester = database.execute(
             """SELECT (SELECT count(*) FROM delegations WHERE refusal IS NULL AND session_id = ?),
                 (SELECT count(*) FROM delegations WHERE refusal IS NULL AND requester IS ? AND at > ?)""",
-            (session_id, requester, now - _DAY_SECONDS),
+            (session_id, requester, now - DAY_SECONDS),
         ).fetchone()
         refusal = None
         if unusable:

@@ -12,6 +12,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from crosscheck.clock import timestamp
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.settings.environment import Environment
 from crosscheck.settings.layers import PROJECT_FILES
@@ -92,7 +93,7 @@ class Pins:
         return {str(path.absolute()): path for path in own} | {name: self._located(name) for name in PROJECT_FILES}
 
     def save(self, hashes: dict[str, str], *, reject_drift: bool) -> Pin:
-        pin = Pin(time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), hashes, reject_drift)
+        pin = Pin(timestamp(time.time()), hashes, reject_drift)
         for path in (self.file, self._own):
             try:
                 path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import CrosscheckError, ErrorCode, too_large
 from crosscheck.system import process
 
 MAX_OUTPUT_BYTES = 100_000_000
@@ -135,8 +135,7 @@ class Git:
 
     def _checked(self, finished: process.Finished) -> process.Finished:
         if finished.overflowed:
-            raise CrosscheckError(
-                ErrorCode.TOO_LARGE,
+            raise too_large(
                 f"The files of this change hold more than {MAX_OUTPUT_BYTES // 1_000_000} MB.",
                 "Review a smaller range of commits.",
             )

@@ -10,11 +10,10 @@ from crosscheck.backends.panelist import Panelist
 from crosscheck.cli.setting_up import user_file
 from crosscheck.cli.setting_up.detection import Detection, detect, probe_afresh, why_unusable
 from crosscheck.cli.setting_up.naming import proper_name
-from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.panel import Panel, Wish, refuse_unrecognised, resolve
 from crosscheck.engine.run import Run
 from crosscheck.engine.shell import open_shell
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import CrosscheckError, ErrorCode, invalid_argument
 from crosscheck.settings.model import provider_of
 
 

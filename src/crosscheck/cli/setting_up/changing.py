@@ -9,10 +9,9 @@ from crosscheck.cli.setting_up.effective import is_variable_name, without_secret
 from crosscheck.cli.setting_up.naming import proper_name, seats_by_key
 from crosscheck.cli.setting_up.typed_values import read_value
 from crosscheck.cli.setting_up.user_file import Draft
-from crosscheck.engine.arguments import invalid_argument
 from crosscheck.engine.panel import Panel, refuse_unrecognised
 from crosscheck.engine.run import Run
-from crosscheck.errors import CrosscheckError
+from crosscheck.errors import CrosscheckError, invalid_argument
 from crosscheck.settings.editing import Changes
 from crosscheck.settings.keys import Key, dotted, leaves, parse_key, tables_by_provider, type_of
 from crosscheck.settings.model import provider_of

@@ -9,7 +9,8 @@ from typing import Any
 
 from msgspec import inspect
 
-from crosscheck.engine.arguments import invalid_argument, parse_duration
+from crosscheck.engine.arguments import parse_duration
+from crosscheck.errors import invalid_argument
 from crosscheck.settings.keys import Key, dotted, type_of
 
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)

@@ -12,11 +12,11 @@ import msgspec
 
 from crosscheck.engine.fan_out import together
 from crosscheck.engine.snapshot import share
-from crosscheck.engine.snapshot.listing import too_large
+from crosscheck.engine.snapshot.listing import too_large_to_copy
 from crosscheck.engine.snapshot.scratch import Scratch
 from crosscheck.engine.snapshot.share import Outcome, Share
 from crosscheck.engine.snapshot.state import File
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import CrosscheckError, ErrorCode, too_large
 from crosscheck.system import process
 from crosscheck.system.git import MAX_OUTPUT_BYTES, Git
 
@@ -43,9 +43,9 @@ class Copier:
             outcomes = await together(map(self._copy_in_a_process, shares))
         if any(outcome.disk_full for outcome in outcomes):
             message = f"There is no room in {folder.parent} for a copy of the repository."
-            raise CrosscheckError(ErrorCode.TOO_LARGE, message, "Free some space, or set TMPDIR.")
+            raise too_large(message, "Free some space, or set TMPDIR.")
         if sum(outcome.size for outcome in outcomes) > share.MAX_BYTES:
-            raise too_large(f"{share.MAX_BYTES // 10**9} GB of text")
+            raise too_large_to_copy(f"{share.MAX_BYTES // 10**9} GB of text")
         await self._scratch.write(partial(_link, folder, [link for outcome in outcomes for link in outcome.links]))
         self._report(outcomes)
 

@@ -13,7 +13,7 @@ from crosscheck.engine.fan_out import both, together
 from crosscheck.engine.secrets import is_secret_file
 from crosscheck.engine.snapshot.exclusions import allowed_paths
 from crosscheck.engine.snapshot.state import File, State
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import CrosscheckError, too_large
 from crosscheck.system.git import ABSENT_MODE, SUBMODULE_MODE, Difference, Git, parse_differences, read_as_git_does
 
 MAX_FILES = 200_000
@@ -34,9 +34,8 @@ class Inventory(Struct, frozen=True):
         return [*(file for file in self.files if file.path not in self.changed), *self.before]
 
 
-def too_large(what: str) -> CrosscheckError:
-    return CrosscheckError(
-        ErrorCode.TOO_LARGE,
+def too_large_to_copy(what: str) -> CrosscheckError:
+    return too_large(
         f"The repository is too large to copy for an agent CLI or the sandbox: it has more than {what}.",
         "Add what does not belong to .gitignore, use a sparse checkout, or ask an API or a local model.",
     )
@@ -47,7 +46,7 @@ async def list_state(git: Git, state: State) -> Inventory:
     stored = state.head or state.staged
     files, differences = await (_list_stored(git, state, base) if stored else _list_working(git, base))
     if len(files) > MAX_FILES:
-        raise too_large(f"{MAX_FILES:,} files")
+        raise too_large_to_copy(f"{MAX_FILES:,} files")
     attributes = await _attributes(git, base, [file.path for file in files if file.on_disk], differences)
     return await asyncio.to_thread(_without_exclusions, files, differences, attributes)
 

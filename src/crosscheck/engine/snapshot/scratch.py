@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from crosscheck.errors import CrosscheckError, ErrorCode
+from crosscheck.errors import invalid_argument
 from crosscheck.system.temporary import TemporaryFolder
 
 T = TypeVar("T")
@@ -25,8 +25,7 @@ class Scratch:
     def new_folder(self) -> Path:
         # An agent CLI looks for configuration in every folder above its own, so the checkout must not be one of them.
         if self._checkout and Path(tempfile.gettempdir()).resolve().is_relative_to(self._checkout.resolve()):
-            raise CrosscheckError(
-                ErrorCode.INVALID_ARGUMENT,
+            raise invalid_argument(
                 f"The temporary folder {tempfile.gettempdir()} is inside the repository.",
                 "Set TMPDIR to a folder outside it.",
             )

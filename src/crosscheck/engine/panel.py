@@ -66,7 +66,7 @@ async def choose_panel(run: Run, wish: Wish) -> Panel:
 
 async def resolve(run: Run, wish: Wish) -> Panel:
     excluded = {provider_of(name) for name in wish.exclude}
-    refuse_unrecognised(run, Panel(unrecognised=sorted(excluded - run.backends.keys())))
+    refuse_unrecognised(run, sorted(excluded - run.backends.keys()))
     wish = replace(wish, exclude=tuple(excluded))
     return await (_named(run, wish) if wish.names else _detected(run, wish))
 
@@ -74,7 +74,7 @@ async def resolve(run: Run, wish: Wish) -> Panel:
 async def choose_one(run: Run, wish: Wish) -> Panelist:
     """A panelist named for a role is never replaced by another."""
     panel = await resolve(run, wish)
-    refuse_unrecognised(run, panel)
+    refuse_unrecognised(run, panel.unrecognised)
     return (await require_members(run, panel)).members[0]
 
 
@@ -107,7 +107,8 @@ async def too_few(run: Run, panel: Panel, code: ErrorCode, problem: str) -> Cros
     return CrosscheckError(
         code,
         f"{problem} ({reasons})." if reasons else f"{problem}.",
-        _nearest_provider(run, panel) or (f"Available now: {', '.join(usable)}." if usable else HOW_TO_GET_A_PROVIDER),
+        _nearest_provider(run, panel.unrecognised)
+        or (f"Available now: {', '.join(usable)}." if usable else HOW_TO_GET_A_PROVIDER),
         unknown=[*panel.unavailable, *panel.unrecognised],
         needs_api_key_in_env=[
             name for name in panel.unavailable if run.backends[provider_of(name)].traits.kind == "api"
@@ -124,16 +125,16 @@ def warn_of_left_out(run: Run, panel: Panel) -> None:
         run.warn(f"Skipped {name}: {reason.rstrip('.')}.")
 
 
-def refuse_unrecognised(run: Run, panel: Panel) -> None:
-    if panel.unrecognised:
+def refuse_unrecognised(run: Run, names: Sequence[str]) -> None:
+    if names:
         raise invalid_argument(
-            f"There is no provider called {', '.join(map(repr, panel.unrecognised))}.",
-            _nearest_provider(run, panel) or f"The providers are {', '.join(run.backends)}.",
+            f"There is no provider called {', '.join(map(repr, names))}.",
+            _nearest_provider(run, names) or f"The providers are {', '.join(run.backends)}.",
         )
 
 
-def _nearest_provider(run: Run, panel: Panel) -> str | None:
-    return did_you_mean(provider_of(panel.unrecognised[0]), run.backends) if panel.unrecognised else None
+def _nearest_provider(run: Run, names: Sequence[str]) -> str | None:
+    return did_you_mean(provider_of(names[0]), run.backends) if names else None
 
 
 def strongest_first(run: Run, panelists: Sequence[Panelist]) -> list[Panelist]:

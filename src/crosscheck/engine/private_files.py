@@ -7,10 +7,9 @@ from pathlib import Path
 
 from crosscheck.engine.run import Run
 from crosscheck.errors import invalid_argument
-from crosscheck.system.git import Git, find_root
+from crosscheck.system.git import LIST_UNIGNORED, Git, find_root
 
 _FETCHED = ".crosscheck/evidence"
-_LISTING = "--literal-pathspecs", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"
 
 
 async def refuse_private(run: Run, paths: Iterable[Path], *, named_by_project: bool = False) -> None:
@@ -31,7 +30,7 @@ async def refuse_private(run: Run, paths: Iterable[Path], *, named_by_project: b
 
 
 async def _private_among(git: Git, names: list[str]) -> dict[str, str]:
-    listed = {name.rstrip("/") for name in _fields(await git.output(*_LISTING, *names))}
+    listed = {name.rstrip("/") for name in _fields(await git.output(*LIST_UNIGNORED, *names))}
     found = _fields(await git.output("check-attr", "-z", "filter", "--", *names))
     encrypted = {name: "encrypted in git" for name, how in zip(found[::3], found[2::3], strict=True) if "crypt" in how}
     return {name: "ignored by git" for name in names if name not in listed} | encrypted

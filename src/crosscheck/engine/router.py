@@ -1,7 +1,10 @@
-"""Ranks panelists for a purpose by how they have done: reliable first, then cheap, then often right."""
+"""How panelists have done, and their ranking for a purpose: reliable first, then cheap, then often right."""
 
+import hashlib
+import time
 from collections.abc import Mapping, Sequence
 
+import msgspec
 from msgspec import Struct
 
 from crosscheck.backends.panelist import Panelist
@@ -40,6 +43,14 @@ async def weights(run: Run, panelists: Sequence[Panelist]) -> dict[str, float]:
         with tolerating_failure(run.warn):
             known = {each.provider: each.weight for each in scoreboard.records(database)}
     return {each.name: known.get(each.name, known.get(each.backend.name, NEUTRAL)) for each in panelists}
+
+
+async def record_outcome(run: Run, task: object, panelist: Panelist, *, won: bool) -> None:
+    """Doing the same task again replaces the outcome, so repeating an easy one earns nothing."""
+    about = f"{run.tool} {hashlib.sha256(msgspec.json.encode(task)).hexdigest()[:24]} {panelist.name}"
+    if database := await run.storage.database():
+        with tolerating_failure(run.warn):
+            scoreboard.record_outcome(database, about, [panelist.name], won, time.time())
 
 
 async def rank(run: Run, candidates: Sequence[Panelist], purpose: str, since_days: float = 30) -> Ranking:

@@ -1,12 +1,13 @@
 """Where one call's state goes."""
 
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from crosscheck.engine.runtime import Runtime
 from crosscheck.errors import CrosscheckError, ErrorCode
 from crosscheck.settings.model import Settings
-from crosscheck.store.database import Database
+from crosscheck.store.database import Database, reporting_failure
 from crosscheck.store.folder import state_folder
 
 _DATABASE = "db.sqlite"
@@ -47,6 +48,13 @@ class Storage:
             "This needs the database, which is switched off.",
             "Unset CROSSCHECK_DB_DISABLED and storage.disabled.",
         )
+
+    @asynccontextmanager
+    async def records(self) -> AsyncIterator[Database]:
+        """The database, for work that cannot do without it."""
+        database = await self.required_database()
+        with reporting_failure(database):
+            yield database
 
     async def transcripts(self) -> Path | None:
         if not self._settings.log_transcripts:

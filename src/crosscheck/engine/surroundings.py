@@ -12,7 +12,7 @@ from crosscheck.engine import secrets
 from crosscheck.engine.runtime import Runtime
 from crosscheck.engine.snapshot import Snapshot, State
 from crosscheck.engine.storage import Storage
-from crosscheck.errors import CrosscheckError
+from crosscheck.errors import CrosscheckError, not_found
 from crosscheck.settings import layers
 from crosscheck.settings.keys import misspelt_providers
 from crosscheck.settings.model import Settings
@@ -40,6 +40,17 @@ class Surroundings:
     @cached_property
     def root(self) -> Path | None:
         return self.runtime.repository_root(self._repo)
+
+    @property
+    def top(self) -> Path:
+        """The repository's root or, outside one, the current folder."""
+        return self.root or self.runtime.cwd
+
+    def require_root(self) -> Path:
+        if self.root is None:
+            message = f"{self._repo or self.runtime.cwd} is not in a git repository."
+            raise not_found(message, "Run this inside one, or give its path as `repo` (--repo).")
+        return self.root
 
     @property
     def settings(self) -> Settings:
@@ -134,6 +145,11 @@ class Surroundings:
         if self.runtime.door == "mcp":
             return confine(self.root, given)
         return self.runtime.cwd / os.path.expanduser(given)  # noqa: PTH111 - pathlib raises on an unknown ~user
+
+    def configured_path(self, setting: str) -> Path:
+        """One that a project's file can set. Only the user's own settings can make it absolute."""
+        path = Path(setting).expanduser()
+        return path if path.is_absolute() else confine(self.top, setting)
 
     def allows(self, provider: str) -> bool:
         allowlist = self.settings.provider_allowlist

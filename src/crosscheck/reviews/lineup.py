@@ -48,7 +48,7 @@ def reviewers_wish(run: Run, role: str | None = "code") -> Wish:
 async def choose_lineup(run: Run, wish: Wish, judge: str | None, *, judging: bool) -> Lineup:
     panel = await resolve(run, wish)
     if wish.from_caller:
-        refuse_unrecognised(run, panel)
+        refuse_unrecognised(run, panel.unrecognised)
     await require_members(run, panel)
     absent = [
         Seat(reviewer=name, status="unavailable", error=reason, failure=FailureKind.UNAVAILABLE)

@@ -14,6 +14,8 @@ from crosscheck.system import process
 MAX_OUTPUT_BYTES = 100_000_000
 MAX_FILE_BYTES = 5_000_000
 
+LIST_UNIGNORED = "--literal-pathspecs", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"
+
 ABSENT_MODE = "000000"
 FILE_MODE = "100644"
 EXECUTABLE_MODE = "100755"

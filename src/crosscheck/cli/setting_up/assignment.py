@@ -10,7 +10,7 @@ from crosscheck.backends.panelist import Panelist
 from crosscheck.cli.setting_up import user_file
 from crosscheck.cli.setting_up.detection import Detection, detect, probe_afresh, why_unusable
 from crosscheck.cli.setting_up.naming import proper_name
-from crosscheck.engine.panel import Panel, Wish, refuse_unrecognised, resolve
+from crosscheck.engine.panel import Wish, refuse_unrecognised, resolve
 from crosscheck.engine.run import Run
 from crosscheck.engine.shell import open_shell
 from crosscheck.errors import CrosscheckError, ErrorCode, invalid_argument
@@ -56,7 +56,7 @@ async def set_up(run: Run, chosen: Mapping[str, str], enable_tests: bool | None)
     current = draft.preview()
     holders = {role: proper_name(current, name) for role, name in chosen.items()}
     unknown = [name for name in holders.values() if provider_of(name) not in current.backends]
-    refuse_unrecognised(current, Panel(unrecognised=unknown))
+    refuse_unrecognised(current, unknown)
     names = list(dict.fromkeys(holders.values()))
     seats = dict(zip(names, await probe_afresh(current, names), strict=True))
     for role, name in holders.items():

@@ -9,7 +9,7 @@ from crosscheck.cli.setting_up.effective import is_variable_name, without_secret
 from crosscheck.cli.setting_up.naming import proper_name, seats_by_key
 from crosscheck.cli.setting_up.typed_values import read_value
 from crosscheck.cli.setting_up.user_file import Draft
-from crosscheck.engine.panel import Panel, refuse_unrecognised
+from crosscheck.engine.panel import refuse_unrecognised
 from crosscheck.engine.run import Run
 from crosscheck.errors import CrosscheckError, invalid_argument
 from crosscheck.settings.editing import Changes
@@ -78,7 +78,7 @@ def _proper_names(run: Run, typed: str | list[str]) -> str | list[str]:
 
 
 def _refuse_unless_known(run: Run, provider: str) -> None:
-    refuse_unrecognised(run, Panel(unrecognised=[] if provider in run.backends else [provider]))
+    refuse_unrecognised(run, [] if provider in run.backends else [provider])
 
 
 def _refuse_if_unusable(run: Run, key: Key, value: Any) -> None:

@@ -79,9 +79,7 @@ class RunFolder:
             run.on_close(scratch.remove)
             parent = scratch.path
         elif not is_draft and (configured := run.settings.review.runs_dir):
-            parent = Path(configured).expanduser()
-            if not parent.is_absolute():
-                parent = confine(run.root or run.runtime.cwd, configured)
+            parent = run.configured_path(configured)
         else:
             parent = await run.storage.folder() / ("drafts" if is_draft else "runs")
             run.on_close(when_idle(lambda: _prune(parent), at_the_latest=True))

@@ -13,7 +13,7 @@ from crosscheck.engine.fan_out import both
 from crosscheck.engine.run import Run
 from crosscheck.engine.secrets import is_secret_file
 from crosscheck.engine.snapshot import State
-from crosscheck.errors import CrosscheckError, invalid_argument, not_found
+from crosscheck.errors import CrosscheckError, invalid_argument
 from crosscheck.reviews.history import dismissals
 from crosscheck.reviews.subjects.change import Change, read_change
 from crosscheck.reviews.subjects.patch import display_path
@@ -37,17 +37,8 @@ class Opened(Struct, frozen=True):
     """The repository's files that say how to review it, as far as they were asked for and may be used."""
 
 
-def require_root(run: Run) -> Path:
-    if run.root is None:
-        raise not_found(
-            f"{run.options.get('repo') or run.runtime.cwd} is not in a git repository.",
-            "Run this inside one, or give its path as `repo` (--repo).",
-        )
-    return run.root
-
-
 async def open_change(run: Run, scope: Scope, paths: Sequence[str], rule_files: Sequence[str]) -> Opened:
-    git = Git(require_root(run), run.env.variables)
+    git = Git(run.require_root(), run.env.variables)
     run.on_close(when_idle(http.warm_up))  # git takes a while over a large change
     span, _ = await both(locate(git, scope), git.disable_filters())
     from_base = git.read_blobs(span.base, [dismissals.FILE_NAME, *rule_files])

@@ -9,7 +9,7 @@ from crosscheck.reviews.subjects.scope import Span
 from crosscheck.reviews.subjects.source_file import SourceFile
 from crosscheck.reviews.subjects.withholding import mask_file
 from crosscheck.system.files import is_inside
-from crosscheck.system.git import MAX_FILE_BYTES, MAX_OUTPUT_BYTES, Git
+from crosscheck.system.git import LIST_UNIGNORED, MAX_FILE_BYTES, MAX_OUTPUT_BYTES, Git
 
 _MAX_PATHSPECS = 100
 _MAX_LISTING_BYTES = 1_000_000
@@ -60,8 +60,7 @@ class OtherFiles:
     async def _read(self, paths: list[str]) -> dict[str, bytes]:
         if self._span.scope.kind != "uncommitted":
             return await self._git.read_blobs(self._span.head or ":0", paths)
-        listing = ("--literal-pathspecs", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--")
-        listed = await self._git.attempt(*listing, *(paths if len(paths) <= _MAX_PATHSPECS else []))
+        listed = await self._git.attempt(*LIST_UNIGNORED, *(paths if len(paths) <= _MAX_PATHSPECS else []))
         contents, room = {}, MAX_OUTPUT_BYTES
         for path in sorted(set(paths) & set(listed.stdout.decode(errors="replace").split("\0"))):
             file = self._git.root / path

@@ -13,7 +13,6 @@ from crosscheck.settings.model import provider_of
 from crosscheck.store import delegations
 from crosscheck.store.delegations import Quota
 from crosscheck.tools import catalog
-from crosscheck.tools.records.reading import records
 
 
 class Delegated(ModelResult, frozen=True):
@@ -51,10 +50,10 @@ async def delegate(
     # A call that could never run uses no quota.
     inner.signature.validate(arguments)
     panel = await resolve(run, Wish(names=[via], from_caller=True))
-    refuse_unrecognised(run, panel)
+    refuse_unrecognised(run, panel.unrecognised)
     warn_of_left_out(run, panel)
     unusable = "blocked_by_allowlist" if panel.blocked else None if panel.members else "provider_unavailable"
-    async with records(run) as database:
+    async with run.storage.records() as database:
         refusal, quota = delegations.request(
             database, run.settings.delegation, run.session_id, requested_by, provider_of(via), unusable
         )

@@ -17,7 +17,7 @@ from crosscheck.settings.model import provider_of
 from crosscheck.store import calls, sessions
 from crosscheck.store.calls import CallRecord
 from crosscheck.store.sessions import ToolCall
-from crosscheck.tools.records.reading import Session, records
+from crosscheck.tools.records.arguments import Session
 
 
 class Row(Struct, frozen=True):
@@ -71,7 +71,7 @@ async def explain(
     only_provider: Annotated[list[str] | None, Arg("Or to these providers.", "", metavar="A,B", commas=True)] = None,
 ) -> Explanation:
     """Show a session's model calls, with their tokens, cost and time."""
-    async with records(run) as database:
+    async with run.storage.records() as database:
         every, finished = calls.of_session(database, session_id), sessions.tool_calls(database, session_id)
         if not every:
             latest = ", ".join(calls.latest_sessions(database))

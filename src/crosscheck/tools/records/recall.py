@@ -14,7 +14,7 @@ from crosscheck.settings.mistakes import did_you_mean
 from crosscheck.store import search
 from crosscheck.store.search import Match
 from crosscheck.tools import catalog
-from crosscheck.tools.records.reading import Days, records
+from crosscheck.tools.records.arguments import Days
 
 
 class Recalled(Result, frozen=True):
@@ -46,7 +46,7 @@ async def recall(
         hint = did_you_mean(tool, catalog.entries()) or "Name one, such as confer or review."
         raise invalid_argument(f"There is no tool called {tool[:40]!r}.", hint)
     wanted, since = search.expression(query), since_days and days_ago(since_days)
-    async with records(run) as database:
+    async with run.storage.records() as database:
         rows, has_more = (
             search.search(database, wanted, k, session_id=session_id, tool=tool, since=since) if wanted else ([], False)
         )

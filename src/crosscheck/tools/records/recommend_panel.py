@@ -18,7 +18,7 @@ from crosscheck.engine.wording import count_of, names
 from crosscheck.settings.model import provider_of
 from crosscheck.store import calls
 from crosscheck.store.database import tolerating_failure
-from crosscheck.tools.records.reading import Days
+from crosscheck.tools.records.arguments import Days
 
 
 class Recommended(Struct, frozen=True):

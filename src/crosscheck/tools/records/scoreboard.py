@@ -10,7 +10,6 @@ from crosscheck.engine.result import Result
 from crosscheck.engine.run import Run
 from crosscheck.store import activity
 from crosscheck.store.activity import Event, Standing, Totals
-from crosscheck.tools.records.reading import records
 
 
 class Scoreboard(Result, frozen=True):
@@ -30,7 +29,7 @@ async def scoreboard(
     ] = 0,
 ) -> Scoreboard:
     """Show how often each provider has turned out to be right."""
-    async with records(run) as database:
+    async with run.storage.records() as database:
         return Scoreboard(
             activity.standings(database)[:top_k],
             activity.totals(database),

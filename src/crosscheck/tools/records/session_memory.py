@@ -12,7 +12,7 @@ from crosscheck.engine.wording import names
 from crosscheck.errors import invalid_argument
 from crosscheck.store import memories
 from crosscheck.store.memories import Entry, MemoryKind
-from crosscheck.tools.records.reading import Session, records
+from crosscheck.tools.records.arguments import Session
 
 Action = Literal["list", "add", "mark_stale", "clear"]
 
@@ -60,7 +60,7 @@ async def session_memory(
             "`add` takes `kind` and `content`; `mark_stale` chooses by `ids` and `kinds`; `clear` deletes every entry."
         )
         raise invalid_argument(f"`{action}` does not take {names(stray)}.", hint)
-    async with records(run) as database:
+    async with run.storage.records() as database:
         if action == "clear":
             return SessionMemory(action, session_id, deleted=memories.clear(database, session_id))
         if action == "mark_stale":

@@ -13,7 +13,6 @@ from crosscheck.errors import invalid_argument, not_found
 from crosscheck.reviews.finding import Decision, Finding
 from crosscheck.reviews.history import dismissals
 from crosscheck.reviews.history.memory import Memory, read_finding
-from crosscheck.reviews.subjects.opening import require_root
 from crosscheck.store.scoreboard import TrackRecord
 
 _DECISIONS: dict[str, Decision] = {"accept": "accepted", "dismiss": "dismissed"}
@@ -46,7 +45,7 @@ async def findings(
     A dismissed finding stays dismissed until its code changes. Decisions set how much each reviewer is believed, so
     record only the user's own.
     """
-    root = require_root(run)
+    root = run.require_root()
     if (id is None) != (action == "list") or (action not in _DECISIONS and (share or reason)):
         raise invalid_argument(
             f"Those arguments do not go with `{action}`.",

@@ -86,7 +86,7 @@ async def _seat_examiners(run: Run, judge: str | None) -> tuple[list[Panelist], 
     else:
         panel = await resolve(run, wish)
         if wish.from_caller:
-            refuse_unrecognised(run, await require_members(run, panel))
+            refuse_unrecognised(run, (await require_members(run, panel)).unrecognised)
         warn_of_left_out(run, panel)
         members = panel.members
     named_judge = await choose_judge(run, wish, members, judge)

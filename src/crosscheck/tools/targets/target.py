@@ -25,9 +25,8 @@ class Target(Struct, frozen=True):
 
     @classmethod
     def read(cls, run: Run, given: str) -> Self:
-        top = run.root or run.runtime.cwd
-        path = Path(os.path.realpath(confine(top, str(run.path(given)))))
-        name = path.relative_to(top).as_posix()
+        path = Path(os.path.realpath(confine(run.top, str(run.path(given)))))
+        name = path.relative_to(run.top).as_posix()
         if given.endswith(("/", os.sep)) or (os.path.lexists(path) and not path.is_file()):
             raise invalid_argument(f"The target {given} is not a file.", "Give the path of a file.")
         if name.lower().partition("/")[0] == ".crosscheck":

@@ -10,7 +10,6 @@ from msgspec import Struct
 
 from crosscheck.engine.run import Run
 from crosscheck.errors import CrosscheckError, invalid_argument
-from crosscheck.reviews.subjects.opening import require_root
 from crosscheck.system.files import write_atomically
 from crosscheck.tools.building.creating.documents import Document
 from crosscheck.tools.targets.target import ELSEWHERE, Target
@@ -24,7 +23,7 @@ class Artifact(Struct, frozen=True):
 
 
 def require_writable(run: Run, target: Target, documents: Sequence[Document], *, overwrite: bool) -> None:
-    require_root(run)
+    run.require_root()
     if not os.access(next(each for each in (target.path, *target.path.parents) if each.exists()), os.W_OK):
         raise invalid_argument(f"{target.name} cannot be written.", "Check its folders and permissions.")
     if target.content is None:

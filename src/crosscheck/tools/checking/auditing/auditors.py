@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from crosscheck.backends.panelist import Panelist
-from crosscheck.engine.panel import Panel, refuse_unrecognised, strongest_first
+from crosscheck.engine.panel import refuse_unrecognised, strongest_first
 from crosscheck.engine.router import rank
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import another_voice, seat_moderator, seat_named, seat_panel
@@ -20,7 +20,7 @@ _VENDOR_OF_MAKER = {"google": "gemini", "x-ai": "xai", "mistralai": "mistral"}
 def authorship(run: Run, named: Sequence[str], recorded: Sequence[str]) -> set[str]:
     """All that the producers answer to. A misspelt one is refused, or it would be free to grade itself."""
     named = [name.partition("#")[0] for name in named]  # a second seat
-    refuse_unrecognised(run, Panel(unrecognised=[name for name in named if provider_of(name) not in run.backends]))
+    refuse_unrecognised(run, [name for name in named if provider_of(name) not in run.backends])
     found = set[str]()
     for name in (*named, *recorded):
         if backend := run.backends.get(provider_of(name)):

@@ -12,6 +12,7 @@ from crosscheck.engine.arguments import Arg, PanelArgs, PathText
 from crosscheck.engine.fan_out import together
 from crosscheck.engine.operation import operation
 from crosscheck.engine.result import ModelResult, Outcome
+from crosscheck.engine.router import record_outcome
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_panel
 from crosscheck.engine.wording import count_of, names
@@ -19,8 +20,7 @@ from crosscheck.errors import CrosscheckError, ErrorCode, not_found
 from crosscheck.reviews.finding import OWN_NAME
 from crosscheck.system.patterns import PatternError
 from crosscheck.tools import catalog
-from crosscheck.tools.checking import standings
-from crosscheck.tools.checking.benching.goldens import Golden, Unreadable, goldens_folder, read_goldens
+from crosscheck.tools.checking.benching.goldens import Golden, Unreadable, read_goldens
 
 if TYPE_CHECKING:
     from crosscheck.reviews.result import Review
@@ -76,7 +76,7 @@ async def bench(
     **_: Unpack[PanelArgs],
 ) -> Benched:
     """Score each model on the project's own test questions (goldens)."""
-    folder = goldens_folder(run, goldens_dir)
+    folder = run.path(goldens_dir) if goldens_dir else run.configured_path(run.settings.bench.goldens_dir)
     goldens, unreadable = await read_goldens(run, folder, filter)
     if not goldens:
         problems = "".join(f" {each.file}: {each.error}" for each in unreadable[:5])
@@ -126,7 +126,7 @@ async def _try(run: Run, panelist: Panelist, golden: Golden) -> Trial:
     for warning in result.warnings:
         if "not independent" not in warning:  # one provider in every seat is the point here
             run.warn(warning)
-    await standings.record(run, str(golden.path.resolve()), panelist, won=not any(faults))
+    await record_outcome(run, str(golden.path.resolve()), panelist, won=not any(faults))
     return Trial(golden.name, "failed" if any(faults) else "passed", " ".join(filter(None, faults)) or None)
 
 

@@ -53,14 +53,6 @@ class Unreadable(Struct, frozen=True):
     error: str
 
 
-def goldens_folder(run: Run, named: str | None) -> Path:
-    if named:
-        return run.path(named)
-    configured = run.settings.bench.goldens_dir
-    folder = Path(configured).expanduser()  # only the user's own settings can make it absolute
-    return folder if folder.is_absolute() else confine(run.root or run.runtime.cwd, configured)
-
-
 async def read_goldens(run: Run, folder: Path, wanted: str) -> tuple[list[Golden], list[Unreadable]]:
     """Those whose name holds `wanted`. One that cannot be parsed has only its file's name to go by."""
     # Hidden files are what macOS and editors leave beside the real ones.
@@ -107,6 +99,6 @@ async def _arguments(run: Run, file: _File) -> dict[str, Any]:
 
 
 async def _from_root(run: Run, given: str) -> str:
-    path = confine(run.root or run.runtime.cwd, given)
+    path = confine(run.top, given)
     await refuse_private(run, [path], named_by_project=True)
     return given if run.path(given) == path else str(path)

@@ -117,7 +117,7 @@ async def _obtain(run: Run, given: str, refresh: bool) -> _Copy:
 
 async def _evidence_folder(run: Run) -> Path:
     if named := run.settings.fetch.evidence_dir:
-        return (run.root or run.runtime.cwd) / Path(named).expanduser()
+        return run.top / Path(named).expanduser()
     return await run.storage.folder() / "evidence"
 
 

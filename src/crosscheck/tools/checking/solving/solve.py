@@ -17,13 +17,13 @@ from crosscheck.engine.operation import operation
 from crosscheck.engine.private_files import refuse_private
 from crosscheck.engine.prompting import fence, prompts_beside
 from crosscheck.engine.result import ModelResult, Outcome
+from crosscheck.engine.router import record_outcome
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_panel
 from crosscheck.engine.structured import TEXT
 from crosscheck.engine.wording import paragraphs
 from crosscheck.errors import CrosscheckError, too_large
 from crosscheck.system.files import write_atomically
-from crosscheck.tools.checking import standings
 from crosscheck.tools.checking.solving.patching import NoPatchError, patch_for
 from crosscheck.tools.checking.solving.verifier import Referee, Verification, Verifier
 from crosscheck.tools.targets.target import Target
@@ -112,7 +112,7 @@ async def solve(
             continue
         if attempt.verification.error:
             break
-        await standings.record(run, (prompt.user, verifier, number), panelist, won=attempt.verification.passed)
+        await record_outcome(run, (prompt.user, verifier, number), panelist, won=attempt.verification.passed)
         if attempt.proposal and attempt.verification.passed:
             await session.deliver(run, attempt.proposal, [panelist])
             patch = await _patch(run, target, attempt.proposal) if target else None

@@ -19,11 +19,10 @@ def why_it_did_not_run(run: Run, argv: Sequence[str], ran: Ran) -> str | None:
     """A command that did not start, or that wanted a file of the project, has checked nothing."""
     if ran.start_error:
         return f"The command {ran.problem}."
-    here = run.root or run.runtime.cwd
     complaints = "\n".join(line for line in ran.stderr.splitlines() if re.search(_NOT_THERE, line))
     missed = {PurePath(path).name for path in re.findall(_PATH, complaints)} - {"", ".."}
     for word in re.findall(_PATH, " ".join(argv[1:])):
-        if PurePath(word).name in missed and os.path.exists(here / word):  # noqa: PTH110 - pathlib raises on a long name
+        if PurePath(word).name in missed and os.path.exists(run.top / word):  # noqa: PTH110 - it never raises
             return (
                 f"The command cannot see {word}: it runs in an empty folder. Put a script in `cmd` itself, or give "
                 "the full path and list that in shell.readable_paths."

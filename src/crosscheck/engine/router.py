@@ -18,7 +18,7 @@ NEUTRAL = 0.5
 COLD_START_CALLS = 5
 
 
-class Standing(Struct, frozen=True):
+class Candidate(Struct, frozen=True):
     panelist: Panelist
     score: float
     weight: float
@@ -26,14 +26,14 @@ class Standing(Struct, frozen=True):
 
 
 class Ranking(Struct, frozen=True):
-    standings: list[Standing]
+    candidates: list[Candidate]
     """Best first."""
     history_calls: int
     cold_start: bool
 
     @property
     def panelists(self) -> list[Panelist]:
-        return [each.panelist for each in self.standings]
+        return [each.panelist for each in self.candidates]
 
 
 async def weights(run: Run, panelists: Sequence[Panelist]) -> dict[str, float]:
@@ -53,29 +53,29 @@ async def record_outcome(run: Run, task: object, panelist: Panelist, *, won: boo
             scoreboard.record_outcome(database, about, [panelist.name], won, time.time())
 
 
-async def rank(run: Run, candidates: Sequence[Panelist], purpose: str, since_days: float = 30) -> Ranking:
+async def rank(run: Run, panelists: Sequence[Panelist], purpose: str, since_days: float = 30) -> Ranking:
     histories = {}
     if database := await run.storage.database():
         with tolerating_failure(run.warn):
             histories = calls.histories(database, purpose, days_ago(since_days))
-    return ranking(candidates, histories, await weights(run, candidates))
+    return ranking(panelists, histories, await weights(run, panelists))
 
 
-def ranking(candidates: Sequence[Panelist], histories: Mapping[str, History], weight: Mapping[str, float]) -> Ranking:
-    tried = {each.backend.name: histories[each.backend.name] for each in candidates if each.backend.name in histories}
+def ranking(panelists: Sequence[Panelist], histories: Mapping[str, History], weight: Mapping[str, float]) -> Ranking:
+    tried = {each.backend.name: histories[each.backend.name] for each in panelists if each.backend.name in histories}
     history_calls = sum(each.calls for each in tried.values())
     cold_start = history_calls < COLD_START_CALLS
     costs = [each.avg_cost_usd for each in tried.values() if each.avg_cost_usd is not None]
 
-    def standing(panelist: Panelist) -> Standing:
+    def candidate(panelist: Panelist) -> Candidate:
         history, own = tried.get(panelist.backend.name), weight[panelist.name]
         score = own if cold_start else NEUTRAL
         if history and not cold_start:
             score = 0.6 * (1 - history.error_rate) + 0.3 * _cheapness(history.avg_cost_usd, costs) + 0.1 * own
-        return Standing(panelist, round(score, 4), own, history)
+        return Candidate(panelist, round(score, 4), own, history)
 
-    standings = sorted(map(standing, candidates), key=lambda each: (-each.score, -each.weight, each.panelist.name))
-    return Ranking(standings, history_calls, cold_start)
+    candidates = sorted(map(candidate, panelists), key=lambda each: (-each.score, -each.weight, each.panelist.name))
+    return Ranking(candidates, history_calls, cold_start)
 
 
 def _cheapness(cost: float | None, costs: Sequence[float]) -> float:

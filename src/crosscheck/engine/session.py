@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from crosscheck.backends.panelist import Panelist
 from crosscheck.engine.run import Run
 from crosscheck.store import claims, deliverables, memories
-from crosscheck.store.claims import Claim, ClaimKind
+from crosscheck.store.claims import ClaimKind, SessionClaim
 from crosscheck.store.database import tolerating_failure
 from crosscheck.store.memories import MemoryKind
 
@@ -23,12 +23,12 @@ async def deliver(run: Run, text: str, authors: Iterable[Panelist]) -> None:
     await _write(run, lambda database, session_id: deliverables.add(database, session_id, made))
 
 
-async def record_claims(run: Run, concluded: Sequence[Claim]) -> None:
+async def record_claims(run: Run, concluded: Sequence[SessionClaim]) -> None:
     """The consensus comes first."""
     await _write(run, lambda database, session_id: claims.add(database, session_id, run.id, concluded))
 
 
-async def remember(run: Run, concluded: Sequence[Claim]) -> None:
+async def remember(run: Run, concluded: Sequence[SessionClaim]) -> None:
     def write(database: sqlite3.Connection, session_id: str) -> None:
         for claim in concluded:
             kind, text = _REMEMBERED_AS.get(claim.kind, "open_question"), claim.text

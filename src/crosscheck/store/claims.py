@@ -15,14 +15,14 @@ _SAME_CLAIM = 0.7
 _COMPARED = 500
 
 
-class Claim(Struct, frozen=True):
+class SessionClaim(Struct, frozen=True):
     kind: ClaimKind
     text: str
     confidence: float | None = None
     providers: Sequence[str] = ()
 
 
-def add(database: sqlite3.Connection, session_id: str, run_id: str, claims: Sequence[Claim]) -> None:
+def add(database: sqlite3.Connection, session_id: str, run_id: str, claims: Sequence[SessionClaim]) -> None:
     """The first is the consensus, to which the others are linked."""
     with database:
         database.execute("BEGIN IMMEDIATE")

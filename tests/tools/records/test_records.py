@@ -100,7 +100,7 @@ def test_one_that_is_no_better_in_any_way_never_scores_higher(rows):
     given_ = {str(number): row for number, row in enumerate(rows)}
     histories = {name: calls.History(5, errors, cost, 0) for name, (errors, cost, _) in given_.items()}
     weights = {name: 1 - wrong for name, (_, _, wrong) in given_.items()}
-    standings = ranking([Panelist(name, Named(name), None) for name in given_], histories, weights).standings
+    standings = ranking([Panelist(name, Named(name), None) for name in given_], histories, weights).candidates
     score = {each.panelist.name: each.score for each in standings}
     assert list(score.values()) == sorted(score.values(), reverse=True)
     for one, ours in given_.items():

@@ -14,7 +14,7 @@ from crosscheck.engine.fan_out import together
 from crosscheck.engine.snapshot import share
 from crosscheck.engine.snapshot.listing import too_large_to_copy
 from crosscheck.engine.snapshot.scratch import Scratch
-from crosscheck.engine.snapshot.share import Outcome, Share
+from crosscheck.engine.snapshot.share import Copied, Share
 from crosscheck.engine.snapshot.state import File
 from crosscheck.errors import CrosscheckError, ErrorCode, too_large
 from crosscheck.system import process
@@ -49,7 +49,7 @@ class Copier:
         await self._scratch.write(partial(_link, folder, [link for outcome in outcomes for link in outcome.links]))
         self._report(outcomes)
 
-    async def _copy_in_a_process(self, work: Share) -> Outcome:
+    async def _copy_in_a_process(self, work: Share) -> Copied:
         # It imports from where we do, but never from the current folder, which may be the repository.
         path = os.pathsep.join(entry for entry in sys.path if Path(entry).is_absolute())
         finished = await process.run(
@@ -62,9 +62,9 @@ class Copier:
         if finished.exit_code or finished.overflowed:
             message = f"The repository could not be copied: {finished.stderr.strip()[-600:] or finished.exit_code}"
             raise CrosscheckError(ErrorCode.STORAGE_FAILED, message, "Check `git fsck`, the disk and free memory.")
-        return msgspec.convert(json.loads(finished.stdout), Outcome)
+        return msgspec.convert(json.loads(finished.stdout), Copied)
 
-    def _report(self, outcomes: list[Outcome]) -> None:
+    def _report(self, outcomes: list[Copied]) -> None:
         for reason in sorted({reason for outcome in outcomes for reason in outcome.left_out}):
             paths = sorted(path for outcome in outcomes for path in outcome.left_out.get(reason, ()))
             named, others = paths[:_NAMES_IN_A_WARNING], len(paths) - _NAMES_IN_A_WARNING

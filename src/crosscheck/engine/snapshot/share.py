@@ -1,6 +1,6 @@
 """Copies one share of a snapshot's files with their secrets masked. What cannot be masked is left out.
 
-Run as a program, it reads a `Share` on stdin and writes its `Outcome`.
+Run as a program, it reads a `Share` on stdin and writes its `Copied`.
 """
 
 import asyncio
@@ -35,7 +35,7 @@ class Share(Struct, frozen=True):
     own_keys: list[str]
 
 
-class Outcome(Struct):
+class Copied(Struct):
     size: int = 0
     links: list[tuple[str, str]] = []
     """Paths and targets. They are still to be made."""
@@ -44,7 +44,7 @@ class Outcome(Struct):
     disk_full: bool = False
 
 
-async def copy_share(git: Git, share: Share, write: Callable[[Callable[[], None]], Awaitable[None]]) -> Outcome:
+async def copy_share(git: Git, share: Share, write: Callable[[Callable[[], None]], Awaitable[None]]) -> Copied:
     """`write` runs the blocking work."""
     writer = _Writer(share)
     sizes = await git.sizes(list(dict.fromkeys(file.blob for file in share.files if not file.on_disk)))
@@ -72,7 +72,7 @@ class _Writer:
     def __init__(self, share: Share) -> None:
         self._share = share
         self._is_real_folder: dict[str, bool] = {}
-        self.outcome = Outcome()
+        self.outcome = Copied()
 
     def add(self, files: list[File], blobs: Mapping[str, bytes], sizes: Mapping[str, int]) -> None:
         for file in files:

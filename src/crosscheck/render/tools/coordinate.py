@@ -29,7 +29,7 @@ def show_triangulate(page: Page, result: Triangulation) -> None:
 
 def _show_synthesis(page: Page, synthesis: Synthesis, author: str) -> None:
     show_heading(
-        page, "Conclusion", f"by {author}", f"its confidence {synthesis.weighted_confidence:.2f}", style="bold"
+        page, "SessionClaim", f"by {author}", f"its confidence {synthesis.weighted_confidence:.2f}", style="bold"
     )
     page.markdown(synthesis.consensus)
     show_grounds(page, synthesis)

@@ -14,7 +14,7 @@ def show_debate(page: Page, result: Debate) -> None:
     show_claims(page, result.claims)
     if result.synthesis:
         page.gap()
-        page.line((" Conclusion ", "badge bold"))
+        page.line((" SessionClaim ", "badge bold"))
         show_answer(page, result.synthesis, "moderator")
     if result.synthesis_structured:
         show_grounds(page, result.synthesis_structured)

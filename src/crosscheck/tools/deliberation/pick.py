@@ -21,7 +21,7 @@ from crosscheck.engine.seating import seat_panel
 from crosscheck.engine.structured import json_reader
 from crosscheck.engine.wording import names
 from crosscheck.errors import invalid_argument
-from crosscheck.store.claims import Claim
+from crosscheck.store.claims import SessionClaim
 from crosscheck.tools.deliberation.arguments import EarlyStop, EarlyStopThreshold
 from crosscheck.tools.deliberation.material import briefing, instructions
 from crosscheck.tools.deliberation.scoring import (
@@ -122,7 +122,7 @@ async def pick(
     best = [each.option for each in ranking if each.weighted_score == ranking[0].weighted_score]
     if len(best) > 1:
         run.warn(f"{names(best)} tie for first place, so they are in the order of their names.")
-    chosen = Claim("consensus", f"{decision}: {' or '.join(best)}", ranking[0].weighted_score, list(scored))
+    chosen = SessionClaim("consensus", f"{decision}: {' or '.join(best)}", ranking[0].weighted_score, list(scored))
     await session.record_claims(run, [chosen])
     await session.deliver(run, chosen.text, (each for each in panel if each.name in scored))
     return Pick(

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from crosscheck.engine.arguments import Text
-from crosscheck.store.claims import Claim
+from crosscheck.store.claims import SessionClaim
 from crosscheck.tools.deliberation.comparing import Confidence
 from crosscheck.tools.deliberation.speakers import Speakers
 
@@ -45,11 +45,11 @@ class Synthesis(Struct, frozen=True):
         dissent = [replace(each, providers=names(each.providers)) for each in self.dissent]
         return replace(self, key_claims=claims, dissent=dissent)
 
-    def as_claims(self) -> list[Claim]:
+    def as_claims(self) -> list[SessionClaim]:
         """The consensus first."""
         return [
-            Claim("consensus", self.consensus, self.weighted_confidence),
-            *(Claim("support", each.claim, each.confidence, each.supporters) for each in self.key_claims),
-            *(Claim("dissent", each.claim, None, each.providers) for each in self.dissent),
-            *(Claim("open_question", each) for each in self.open_questions),
+            SessionClaim("consensus", self.consensus, self.weighted_confidence),
+            *(SessionClaim("support", each.claim, each.confidence, each.supporters) for each in self.key_claims),
+            *(SessionClaim("dissent", each.claim, None, each.providers) for each in self.dissent),
+            *(SessionClaim("open_question", each) for each in self.open_questions),
         ]

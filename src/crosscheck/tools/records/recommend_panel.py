@@ -11,7 +11,7 @@ from crosscheck.engine.arguments import Arg, Count, Text
 from crosscheck.engine.operation import operation
 from crosscheck.engine.panel import Wish, resolve, seat, wish_of
 from crosscheck.engine.result import Result
-from crosscheck.engine.router import Standing, rank
+from crosscheck.engine.router import Candidate, rank
 from crosscheck.engine.run import Run
 from crosscheck.engine.seating import seat_panel
 from crosscheck.engine.wording import count_of, names
@@ -65,7 +65,7 @@ async def recommend_panel(
             if (known := calls.purposes(database, days_ago(since_days))) and purpose not in known:
                 run.warn(f"No call had the purpose {purpose[:40]!r}. There is a history for {names(known)}.")
     return Recommendation(
-        [_recommended(each, ranking.cold_start) for each in ranking.standings[:n]],
+        [_recommended(each, ranking.cold_start) for each in ranking.candidates[:n]],
         Basis(purpose, n, len(candidates), ranking.history_calls, ranking.cold_start, round(since_days * DAY_SECONDS)),
     )
 
@@ -81,18 +81,18 @@ async def _everyone_known(run: Run) -> list[Panelist]:
     return [panelist for panelist, _ in await asyncio.gather(*(seat(run, name, Wish()) for name in wanted))]
 
 
-def _recommended(standing: Standing, cold_start: bool) -> Recommended:
-    who, history = standing.panelist, standing.history
-    weight = f"weight {standing.weight:.2f}"
+def _recommended(candidate: Candidate, cold_start: bool) -> Recommended:
+    who, history = candidate.panelist, candidate.history
+    weight = f"weight {candidate.weight:.2f}"
     if history is None:
-        return Recommended(who.name, who.model, standing.score, None, 0, None, None, f"untried; {weight}")
+        return Recommended(who.name, who.model, candidate.score, None, 0, None, None, f"untried; {weight}")
     cost = history.avg_cost_usd
     record = f"{history.error_rate:.0%} of {count_of(history.calls, 'call')} failed"
     price = "cost unknown" if cost is None else f"${cost:.4f} an answer"
     return Recommended(
         provider=who.name,
         model=who.model,
-        score=standing.score,
+        score=candidate.score,
         error_rate=round(history.error_rate, 4),
         calls=history.calls,
         avg_cost_usd=cost and round(cost, 8),

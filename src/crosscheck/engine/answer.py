@@ -53,6 +53,14 @@ class Answer(Struct, frozen=True, kw_only=True):
     usage: Usage
 
 
+class Rating(Struct, frozen=True):
+    """One panelist's score for something, from 0 to 1."""
+
+    provider: str
+    score: float
+    rationale: str
+
+
 def as_answer(panelist: Panelist, reply: Reply[T], text_of: Callable[[T], str] = str) -> Answer:
     """`text_of` gives the gist of a structured reply, whose fields the result holds elsewhere."""
     truncated = bool(reply.failure and reply.failure.kind is FailureKind.TRUNCATED)

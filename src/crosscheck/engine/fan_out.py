@@ -1,7 +1,7 @@
 """Runs jobs at once, so that the whole takes as long as the slowest one that is needed."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Collection, Coroutine, Iterable
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -14,7 +14,7 @@ async def together(jobs: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     try:
         return await asyncio.gather(*map(asyncio.shield, tasks))
     finally:
-        await _stop(tasks)
+        await stop_all(tasks)
 
 
 async def both(first: Coroutine[Any, Any, T], second: Coroutine[Any, Any, U]) -> tuple[T, U]:
@@ -34,11 +34,11 @@ async def until_quorum(
             done, pending = await asyncio.wait(pending, return_when=asyncio.FIRST_COMPLETED)
             answered += sum(counts(task.result()) for task in done)
     finally:
-        await _stop(tasks)
+        await stop_all(tasks)
     return [None if task.cancelled() else task.result() for task in tasks]
 
 
-async def _stop(tasks: "list[asyncio.Task[T]]") -> None:
+async def stop_all(tasks: "Collection[asyncio.Task[T]]") -> None:
     for task in tasks:
         task.cancel()
     await asyncio.gather(*tasks, return_exceptions=True)

@@ -12,7 +12,6 @@ from crosscheck.clock import days_ago
 from crosscheck.engine.run import Run
 from crosscheck.store import calls, scoreboard
 from crosscheck.store.calls import History
-from crosscheck.store.database import tolerating_failure
 
 NEUTRAL = 0.5
 COLD_START_CALLS = 5
@@ -38,26 +37,20 @@ class Ranking(Struct, frozen=True):
 
 async def weights(run: Run, panelists: Sequence[Panelist]) -> dict[str, float]:
     """By panelist name."""
-    known = {}
-    if database := await run.storage.database():
-        with tolerating_failure(run.warn):
-            known = {each.provider: each.weight for each in scoreboard.records(database)}
+    known = {each.provider: each.weight for each in await run.try_database(scoreboard.records) or ()}
     return {each.name: known.get(each.name, known.get(each.backend.name, NEUTRAL)) for each in panelists}
 
 
 async def record_outcome(run: Run, task: object, panelist: Panelist, *, won: bool) -> None:
     """Doing the same task again replaces the outcome, so repeating an easy one earns nothing."""
     about = f"{run.tool} {hashlib.sha256(msgspec.json.encode(task)).hexdigest()[:24]} {panelist.name}"
-    if database := await run.storage.database():
-        with tolerating_failure(run.warn):
-            scoreboard.record_outcome(database, about, [panelist.name], won, time.time())
+    await run.try_database(
+        lambda database: scoreboard.record_outcome(database, about, [panelist.name], won, time.time())
+    )
 
 
 async def rank(run: Run, panelists: Sequence[Panelist], purpose: str, since_days: float = 30) -> Ranking:
-    histories = {}
-    if database := await run.storage.database():
-        with tolerating_failure(run.warn):
-            histories = calls.histories(database, purpose, days_ago(since_days))
+    histories = await run.try_database(lambda database: calls.histories(database, purpose, days_ago(since_days))) or {}
     return ranking(panelists, histories, await weights(run, panelists))
 
 

@@ -7,7 +7,6 @@ from crosscheck.backends.panelist import Panelist
 from crosscheck.engine.run import Run
 from crosscheck.store import claims, deliverables, memories
 from crosscheck.store.claims import ClaimKind, SessionClaim
-from crosscheck.store.database import tolerating_failure
 from crosscheck.store.memories import MemoryKind
 
 _MAX_ENTRIES = 50
@@ -57,6 +56,5 @@ async def recollection(run: Run) -> str:
 
 
 async def _write(run: Run, write: Callable[[sqlite3.Connection, str], None]) -> None:
-    if run.session_id and (database := await run.storage.database()):
-        with tolerating_failure(run.warn):
-            write(database, run.session_id)
+    if session_id := run.session_id:
+        await run.try_database(lambda database: write(database, session_id))

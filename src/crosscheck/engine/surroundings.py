@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from crosscheck.backends.backend import Backend
 from crosscheck.backends.prices import Prices
@@ -16,9 +17,12 @@ from crosscheck.errors import CrosscheckError, not_found
 from crosscheck.settings import layers
 from crosscheck.settings.keys import misspelt_providers
 from crosscheck.settings.model import Settings
+from crosscheck.store.database import Database, tolerating_failure
 from crosscheck.store.pins import Pins
 from crosscheck.system.files import confine
 from crosscheck.system.git import Git
+
+T = TypeVar("T")
 
 _LONGEST_SECRET = 20_000
 
@@ -119,6 +123,13 @@ class Surroundings:
         # These refer back to it, so a server would hold every prompt and reply until the next garbage collection.
         for part in ("storage", "snapshot"):
             vars(self).pop(part, None)
+
+    async def try_database(self, work: Callable[[Database], T]) -> T | None:
+        """For work that the call can do without. None when there is no database or, with a warning, when it fails."""
+        if database := await self.storage.database():
+            with tolerating_failure(self.warn):
+                return work(database)
+        return None
 
     def warn(self, text: str) -> None:
         if text not in self.warnings:

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crosscheck.tools.checking.auditing.grading import RubricItem, Vote, grade
+from crosscheck.engine.answer import Rating
+from crosscheck.tools.checking.auditing.grading import RubricItem, grade
 from harness.model_server import Reply, says
 from harness.stand_ins import StandIns
 
@@ -18,7 +19,7 @@ def marks(**scores):
 
 
 def graded(*scores, severity="medium", strict=False):
-    ballots = [{} if score is None else {"a": Vote(f"j{n}", score, f"r{n}")} for n, score in enumerate(scores)]
+    ballots = [{} if score is None else {"a": Rating(f"j{n}", score, f"r{n}")} for n, score in enumerate(scores)]
     return grade([RubricItem("a", "A.", severity)], ballots, strict=strict)
 
 
@@ -52,7 +53,7 @@ def test_an_obvious_failure_depends_on_severity(severity, score, obvious):
 
 def test_overall_is_the_mean_for_one_judge_and_the_median_for_several():
     rubric = [RubricItem(id_, "D.") for id_ in "abcd"]
-    ballot = {id_: Vote("j", score, "") for id_, score in zip("abc", (0.1, 0.8, 0.9), strict=True)}
+    ballot = {id_: Rating("j", score, "") for id_, score in zip("abc", (0.1, 0.8, 0.9), strict=True)}
     assert grade(rubric, [ballot], strict=False).overall_score == 0.6
     assert grade(rubric, [ballot, ballot], strict=False).overall_score == 0.8
 

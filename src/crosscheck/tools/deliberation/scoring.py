@@ -6,6 +6,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from crosscheck.engine.answer import Rating
+
 _DIGITS = 4
 _Name = Annotated[str, Meta(pattern=r"\S", max_length=500)]
 _Description = Annotated[str, Meta(max_length=50_000)]
@@ -52,18 +54,12 @@ class Ranked(Struct, frozen=True):
     n_provider_scores: int
 
 
-class Vote(Struct, frozen=True):
-    provider: str
-    score: float
-    rationale: str
-
-
 class Delta(Struct, frozen=True):
     option: str
     criterion: str
     stddev: float
     spread: float
-    providers: list[Vote]
+    providers: list[Rating]
 
 
 def as_key(name: str) -> str:
@@ -92,12 +88,12 @@ class Scoresheet:
     ) -> None:
         self._criteria = criteria
         self._cards: dict[str, list[Card]] = {each.name: [] for each in options}
-        self._votes: dict[tuple[str, str], list[Vote]] = {(o.name, c.name): [] for o in options for c in criteria}
+        self._votes: dict[tuple[str, str], list[Rating]] = {(o.name, c.name): [] for o in options for c in criteria}
         for provider, own in cards.items():
             for card in own:
                 self._cards[card.option].append(card)
                 for each in card.scores:
-                    self._votes[card.option, each.criterion].append(Vote(provider, each.score, each.rationale))
+                    self._votes[card.option, each.criterion].append(Rating(provider, each.score, each.rationale))
 
     @property
     def unscored(self) -> list[tuple[str, str]]:

@@ -17,7 +17,6 @@ from crosscheck.engine.seating import seat_panel
 from crosscheck.engine.wording import count_of, names
 from crosscheck.settings.model import provider_of
 from crosscheck.store import calls
-from crosscheck.store.database import tolerating_failure
 from crosscheck.tools.records.arguments import Days
 
 
@@ -60,10 +59,10 @@ async def recommend_panel(
     purpose = purpose.strip().lower()
     candidates = await (seat_panel(run) if available_only else _everyone_known(run))
     ranking = await rank(run, candidates, purpose, since_days)
-    if not ranking.history_calls and (database := await run.storage.database()):
-        with tolerating_failure(run.warn):
-            if (known := calls.purposes(database, days_ago(since_days))) and purpose not in known:
-                run.warn(f"No call had the purpose {purpose[:40]!r}. There is a history for {names(known)}.")
+    if not ranking.history_calls:
+        known = await run.try_database(lambda database: calls.purposes(database, days_ago(since_days)))
+        if known and purpose not in known:
+            run.warn(f"No call had the purpose {purpose[:40]!r}. There is a history for {names(known)}.")
     return Recommendation(
         [_recommended(each, ranking.cold_start) for each in ranking.candidates[:n]],
         Basis(purpose, n, len(candidates), ranking.history_calls, ranking.cold_start, round(since_days * DAY_SECONDS)),

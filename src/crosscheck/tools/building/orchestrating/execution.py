@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from crosscheck.backends.reply import Failure, FailureKind, Reply
+from crosscheck.engine.fan_out import stop_all
 from crosscheck.engine.run import Run
 from crosscheck.engine.structured import TEXT, Reader
 from crosscheck.tools.building.orchestrating.assignment import Assignment
@@ -91,9 +92,7 @@ class Execution:
                 for task in done:
                     task.result()
         finally:
-            for task in running:
-                task.cancel()
-            await asyncio.gather(*running, return_exceptions=True)
+            await stop_all(running)
 
     async def _work(self, node: Node) -> None:
         worker, prompt = self._routing.of[node.id], self._assignment.for_worker(node, self.outputs(node.depends_on))

@@ -9,6 +9,7 @@ from msgspec import Struct
 from crosscheck.backends.backend import Prompt
 from crosscheck.backends.panelist import Panelist
 from crosscheck.backends.reply import Failure, FailureKind, Reply
+from crosscheck.engine.answer import Rating
 from crosscheck.engine.arguments import Arg, Count, PanelArgs, Text
 from crosscheck.engine.estimate import announce
 from crosscheck.engine.fan_out import together
@@ -22,7 +23,7 @@ from crosscheck.store import deliverables, memories
 from crosscheck.store.database import tolerating_failure
 from crosscheck.store.deliverables import Deliverable
 from crosscheck.tools.checking.auditing.auditors import Mode, authorship, seat_judges
-from crosscheck.tools.checking.auditing.grading import DEFAULT_RUBRIC, Grade, Item, Rubric, RubricItem, Vote, grade
+from crosscheck.tools.checking.auditing.grading import DEFAULT_RUBRIC, Grade, Item, Rubric, RubricItem, grade
 
 _instructions = prompts_beside(__file__)
 
@@ -189,13 +190,13 @@ def _mark_for(item: RubricItem, marks: _Marks) -> _Mark | None:
     return given[0] if len({each.score for each in given}) == 1 and 0 <= given[0].score <= 1 else None
 
 
-def _ballot(judge: Panelist, reply: Reply[_Marks], rubric: Sequence[RubricItem]) -> dict[str, Vote]:
+def _ballot(judge: Panelist, reply: Reply[_Marks], rubric: Sequence[RubricItem]) -> dict[str, Rating]:
     """A reply that is only short of some items still votes on the others."""
     is_broken = reply.failure and reply.failure.kind is not FailureKind.INVALID_OUTPUT
     if reply.value is None or is_broken or reply.canary_leaked:
         return {}
     marks = {each.id: _mark_for(each, reply.value) for each in rubric}
-    return {id_: Vote(judge.name, mark.score, mark.rationale) for id_, mark in marks.items() if mark}
+    return {id_: Rating(judge.name, mark.score, mark.rationale) for id_, mark in marks.items() if mark}
 
 
 def _problem(reply: Reply[_Marks]) -> str | None:
@@ -204,7 +205,7 @@ def _problem(reply: Reply[_Marks]) -> str | None:
     return reply.error and reply.error.rstrip(".")
 
 
-def _stats(replies: Sequence[Reply[_Marks]], ballots: Sequence[dict[str, Vote]]) -> JudgesStats:
+def _stats(replies: Sequence[Reply[_Marks]], ballots: Sequence[dict[str, Rating]]) -> JudgesStats:
     failures = [reply.failure for reply, ballot in zip(replies, ballots, strict=True) if reply.failure and not ballot]
     return JudgesStats(
         total=len(replies),

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from crosscheck.engine.answer import Rating
 from crosscheck.engine.arguments import Text
 
 Severity = Literal["low", "medium", "high"]
@@ -35,12 +36,6 @@ DEFAULT_RUBRIC = (
 )
 
 
-class Vote(Struct, frozen=True):
-    provider: str
-    score: float
-    rationale: str
-
-
 class Item(Struct, frozen=True):
     id: str
     description: str
@@ -55,7 +50,7 @@ class Item(Struct, frozen=True):
     flags: list[Flag] = []
     obvious_failure_judges: list[str] = []
     valid_judges: int | None = None
-    per_judge: list[Vote] = []
+    per_judge: list[Rating] = []
 
     @property
     def failed(self) -> bool:
@@ -71,7 +66,7 @@ class Grade(Struct, frozen=True):
     process_failure: bool
 
 
-def grade(rubric: Sequence[RubricItem], ballots: Sequence[Mapping[str, Vote]], *, strict: bool) -> Grade:
+def grade(rubric: Sequence[RubricItem], ballots: Sequence[Mapping[str, Rating]], *, strict: bool) -> Grade:
     """There is a ballot, by item id, for each judge that was asked. That of a judge who failed is empty."""
     asked = len(ballots)
     items = [_item(each, [own[each.id] for own in ballots if each.id in own], asked, strict) for each in rubric]
@@ -83,7 +78,7 @@ def grade(rubric: Sequence[RubricItem], ballots: Sequence[Mapping[str, Vote]], *
     return Grade(items, overall, all_pass and not too_few_judges, too_few_judges or undecided)
 
 
-def _item(wanted: RubricItem, votes: Sequence[Vote], asked: int, strict: bool) -> Item:
+def _item(wanted: RubricItem, votes: Sequence[Rating], asked: int, strict: bool) -> Item:
     head = wanted.id, wanted.description, wanted.severity
     scores = [vote.score for vote in votes]
     if asked == 1:

@@ -109,7 +109,7 @@ def vendors():
         [
             f"`{each.name}`",
             f"`{each.key_variable}`",
-            *(f"`{list(each.models)[n]}`" for n in (0, 1, -1)),
+            *(f"`{list(each.models)[n]}`" for n in (0, min(1, len(each.models) - 1), -1)),
             f"`{each.base_url}`",
         ]
         for each in VENDORS

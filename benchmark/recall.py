@@ -54,7 +54,7 @@ def recall(bench):
                 "count"
             ]
             seconds = bench.median(lambda arguments=arguments: client.seconds_to_call("recall", **arguments))
-            yield Row(f"`recall` over MCP, 100,000 transcripts of 200 words: {name}", seconds, at_most=0.05)
+            yield Row(f"`recall` in 100,000 transcripts: {name}", seconds, at_most=0.05)
 
 
 SCENARIOS = [recall]

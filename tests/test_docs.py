@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -71,3 +72,11 @@ def test_python(branch, code):
 @pytest.mark.parametrize("text", examples("toml"), ids=lambda text: text.split()[0])
 def test_settings(text):
     assert layers.parse("example.toml", text.encode())
+
+
+def test_one_file_adds_an_operation(tmp_path):
+    (example,) = re.findall(r"  ```text\n(.*?)  ```", PAGES[ROOT / "CONTRIBUTING.md"], re.DOTALL)
+    package = shutil.copytree(ROOT / "src/crosscheck", tmp_path / "crosscheck")
+    (package / "tools/checking/words.py").write_text(textwrap.dedent(example))
+    argv = [sys.executable, "-m", "crosscheck", "word-count", "one two three"]
+    assert subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True).stdout.startswith("words: 3\n")

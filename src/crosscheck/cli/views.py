@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from msgspec import Struct
 from crosscheck.errors import CrosscheckError
 from crosscheck.render import as_json
 from crosscheck.render.page import Page, inert
+from crosscheck.render.tools.outline import show_result
 from crosscheck.tools import catalog
 
 if TYPE_CHECKING:
@@ -115,6 +117,6 @@ _REVIEW = View(_show_review, _review_exit_code, _review_options, _review_documen
 def view_of(operation: str) -> View:
     if operation in ("review", "merge"):
         return _REVIEW
-    module = catalog.entries()[operation].module.rpartition(".")[2]
-    show = getattr(import_module(f"crosscheck.render.tools.{module}"), f"show_{operation}")
+    module = f"crosscheck.render.tools.{catalog.entries()[operation].module.rpartition('.')[2]}"
+    show = getattr(import_module(module) if find_spec(module) else None, f"show_{operation}", show_result)
     return View(lambda page, result, options: show(page, result), lambda result, options: _EXIT_CODES[result.outcome])

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import sys
 
 import pytest
@@ -12,6 +13,7 @@ from harness.local_servers import LocalServer
 from harness.model_server import agreeable, says
 from harness.sealed import installed
 from harness.stand_ins import StandIns
+from tests.samples import DIVISION
 
 CALLS = {
     "confer": {"question": "Shard?"},
@@ -23,6 +25,16 @@ CALLS = {
     "pick": {"decision": "Which?", "options": ["a", "b"], "criteria": ["cost"]},
     "delegate": {"tool_call": "confer", "args": {"question": "Shard?"}},
 }
+MORE_CALLS = {
+    "review": {},
+    "merge": {"files": ["found.json"]},
+    "audit": {"output_to_audit": "Shard it."},
+    "solve": {"problem": "Shard?", "verifier": {"kind": "regex_response", "pattern": "says"}},
+    "bench": {},
+    "orchestrate": {"goal": "Shard it."},
+    "create": {"instruction": "Say how."},
+    "create_cheap": {"instruction": "Say how."},
+}
 HOSTILE = "\x1b[2J\n::error::x"
 
 
@@ -30,6 +42,10 @@ def respond(call):
     if call.wants("options"):
         scores = [{"criterion": "cost", "score": len(call.model) / 100, "rationale": HOSTILE}]
         return says(options=[{"option": name, "overall": 0.5, "scores": scores} for name in "ab"])
+    if call.wants("nodes"):
+        return says(nodes=[{"id": "a", "task": "Write it.", "difficulty": "low"}])
+    if call.wants("items"):
+        return says(items=[{"id": id_, "score": 1} for id_ in re.findall(r'"id":"(\w+)"', call.user)])
     if call.wants("weaknesses"):
         return says(weaknesses=[{"weakness": HOSTILE, "why_matters": HOSTILE, "severity": "high"}])
     reply = agreeable(call)
@@ -38,7 +54,7 @@ def respond(call):
 
 
 def arguments(tool, provider):
-    return CALLS[tool] | ({"via": provider} if tool == "delegate" else {})
+    return (CALLS | MORE_CALLS)[tool] | ({"via": provider} if tool == "delegate" else {})
 
 
 @pytest.fixture(params=["openai", "claude", "ollama"])
@@ -57,8 +73,11 @@ def only(request, server, keys, allow_port, configure):
     yield request.param
 
 
-def test_one_provider_is_enough_for_every_tool(only, call):
-    assert {tool: call(tool, **arguments(tool, only)).outcome for tool in CALLS} == dict.fromkeys(CALLS, "ok")
+def test_one_provider_is_enough_for_every_tool(only, repo, call):
+    golden = {"tool_call": "confer", "args": {"question": "?"}, "verifiers": [{"kind": "contains", "value": "says"}]}
+    repo.write({".crosscheck/goldens/one.json": json.dumps(golden), "found.json": json.dumps([DIVISION])})
+    results = {tool: call(tool, fresh=True, **arguments(tool, only)) for tool in CALLS | MORE_CALLS}
+    assert [tool for tool, result in results.items() if result.outcome != "ok" or not result.usage.calls] == []
 
 
 @pytest.mark.parametrize("tool", CALLS)

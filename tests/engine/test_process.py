@@ -2,6 +2,7 @@ import asyncio
 import os
 import signal
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -50,14 +51,17 @@ def with_a_child(first, then):
 
 
 @on_linux
+@pytest.mark.parametrize("still_starting", [False, True])
 @pytest.mark.parametrize("first", ["pass", "os.setsid()"])
-def test_cancelling_asks_first_and_ends_the_grandchildren_too(first):
+def test_cancelling_asks_first_and_ends_the_grandchildren_too(first, still_starting):
     polite = "signal.signal(signal.SIGTERM, lambda *_: sys.exit(open('asked', 'w'))); open('set', 'w'); time.sleep(600)"
 
     async def start_and_cancel():
         task = asyncio.create_task(python(with_a_child(first, polite)))
-        while not Path("set").exists():
-            await asyncio.sleep(0.01)
+        while not survivors(os.environ["HOME"]):
+            await asyncio.sleep(0)
+        while not Path("set").exists():  # with the loop held up, asyncio has yet to connect the program's pipes
+            time.sleep(0.01) if still_starting else await asyncio.sleep(0.01)
         assert len(survivors(os.environ["HOME"])) == 2
         task.cancel()
         await asyncio.gather(task, return_exceptions=True)

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from msgspec import Struct
 
@@ -130,6 +130,17 @@ def _size(*files: IO[bytes]) -> int:
     return sum(os.fstat(file.fileno()).st_size for file in files)
 
 
+async def _cancellation_during(work: asyncio.Future[Any]) -> asyncio.CancelledError | None:
+    """Waits for the work to end, whatever happens. The caller must raise what this returns."""
+    cancelled = None
+    while not work.done():
+        try:
+            await asyncio.wait([work])
+        except asyncio.CancelledError as error:
+            cancelled = error
+    return cancelled
+
+
 class _Child(asyncio.SubprocessProtocol):
     """asyncio's own Process reports an exit only once the pipes close, and a grandchild can hold those open."""
 
@@ -177,11 +188,20 @@ class _Child(asyncio.SubprocessProtocol):
         stderr: int | IO[bytes],
     ) -> AsyncIterator[int]:
         """However the block ends, the program and whatever it started have ended too."""
-        transport, _ = await asyncio.get_running_loop().subprocess_exec(
-            lambda: self, *argv, cwd=cwd, env=env, stdout=stdout, stderr=stderr, start_new_session=True
+        starting = asyncio.ensure_future(
+            asyncio.get_running_loop().subprocess_exec(
+                lambda: self, *argv, cwd=cwd, env=env, stdout=stdout, stderr=stderr, start_new_session=True
+            )
         )
+        # Cancelled halfway, asyncio would kill the program alone, and could then wait for ever on its children's pipes.
+        cancelled = await _cancellation_during(starting)
+        if cancelled and starting.exception():
+            raise cancelled
+        transport, _ = starting.result()
         with contextlib.closing(transport), contextlib.ExitStack() as held:
             try:
+                if cancelled:
+                    raise cancelled
                 if self._is_tethered:
                     held.enter_context(tether(transport.get_pid()))
                 pipe = transport.get_pipe_transport(0)

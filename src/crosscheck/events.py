@@ -6,6 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 CallState = Literal["waiting", "streaming", "retrying", "done", "failed", "cancelled"]
+Outcome = Literal["ok", "incomplete", "negative"]
+"""How a call that gave a result ended."""
 
 
 class Notice(Struct, frozen=True):

@@ -3,12 +3,12 @@
 import asyncio
 import time
 from collections.abc import Callable, Coroutine
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct
 
 from crosscheck.errors import CrosscheckError, ErrorCode, not_found
-from crosscheck.events import Event, Listener, Progress, ignore
+from crosscheck.events import Event, Listener, Outcome, Progress, ignore
 from crosscheck.store.jobs import KEPT_HOURS, Arrival, JobFolder, JobRecord, JobStatus, new_id
 
 MAX_IN_FLIGHT = 500
@@ -20,7 +20,7 @@ class Ending(Struct, frozen=True):
     """What a call gives its caller: a result or, with `raised`, an error."""
 
     data: dict[str, Any]
-    outcome: Literal["ok", "incomplete", "negative"] = "incomplete"
+    outcome: Outcome = "incomplete"
     raised: Exception | None = None
 
 

@@ -1,14 +1,11 @@
 """What every operation's result has. The operation declares its own fields, and its Run fills in these."""
 
-from typing import Literal
-
 from msgspec import Struct, field
 
 from crosscheck.backends.reply import Usage
 from crosscheck.engine.canary import Leak
+from crosscheck.events import Outcome as Outcome
 from crosscheck.store.sessions import SessionTotals
-
-Outcome = Literal["ok", "incomplete", "negative"]
 
 
 class Result(Struct, frozen=True, kw_only=True):

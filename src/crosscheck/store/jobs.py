@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from crosscheck.events import Outcome
 from crosscheck.system.files import write_atomically
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ class JobRecord(Struct, frozen=True, kw_only=True):
     pending: list[str] = []
     result: dict[str, Any] | None = None
     """What the call returned or, if it failed, its error."""
-    outcome: Literal["ok", "incomplete", "negative"] = "incomplete"
+    outcome: Outcome = "incomplete"
     owner: str = ""
 
 

@@ -76,16 +76,16 @@ async def confer(
     await announce(run, panel, prompt, TEXT)
 
     first = panel[:2] if early_stop and len(panel) > 2 else panel
-    answers, agreement = await _ask(workers, first, prompt, quorum), None
+    answers, agreement, stopped = await _ask(workers, first, prompt, quorum), None, False
     missing = (quorum or len(panel)) - sum(each.error is None for each in answers)
     if len(first) < len(panel) and missing > 0:
         agreement = await check_agreement(run, panel, question, answers)
-        if not (agreement and agreement.settles(early_stop_threshold)):
+        stopped = bool(agreement and agreement.settles(early_stop_threshold))
+        if not stopped:
             answers += await _ask(workers, panel[2:], prompt, missing)
     require_an_answer(answers)
 
     spoke = {each.provider: each.response for each in answers if each.response}
-    stopped = bool(agreement and agreement.settles(early_stop_threshold))
     if missed := bool(quorum and len(spoke) < quorum and not stopped):
         run.warn(f"The quorum is {quorum}, and only {len(spoke)} answered.")
     await session.deliver(run, "\n\n---\n\n".join(spoke.values()), (each for each in panel if each.name in spoke))
